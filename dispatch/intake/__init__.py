@@ -1,0 +1,1 @@
+"""Turns what people submit into a validated batch."""

@@ -1,0 +1,1 @@
+"""Decides and learns: the registry, prices, decisions, feedback and rankings."""

@@ -1,0 +1,1 @@
+"""Routing as pure functions over plain values: no Django and no I/O."""

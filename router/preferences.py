@@ -1,0 +1,44 @@
+"""What an admin can set for the whole installation while it runs."""
+
+from decimal import Decimal
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from router.errors import BadInput
+from router.models import Preference
+from router.policy.demand import Mode
+from router.storage.clock import ordered
+
+
+class Preferences(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    mode: Mode = "shadow"
+    force: str | None = None
+    cny_per_usd: Decimal = Field(default=Decimal(7), ge=Decimal("0.01"), le=1000)
+    currency: Literal["USD", "CNY"] = "USD"
+    highlight_provider: str | None = None
+    daily_limit: Decimal | None = Field(default=None, ge=0, le=10**8)
+    confirm_above: Decimal = Field(default=Decimal(5), ge=0, le=10**8)
+    # Built-in models get work beside other providers only when this is on.
+    use_builtin: bool = False
+    store_gateway_text: bool = True
+
+
+def load() -> Preferences:
+    stored = Preference.objects.filter(name__in=list(Preferences.model_fields))
+    return Preferences.model_validate(dict(stored.values_list("name", "value")))
+
+
+def update(**changes: object) -> Preferences:
+    with ordered() as transaction:
+        try:
+            updated = Preferences.model_validate(load().model_dump() | changes)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise BadInput(problem["msg"], field=".".join(map(str, problem["loc"]))) from None
+        for name, value in updated.model_dump(mode="json", include=set(changes)).items():
+            Preference.objects.update_or_create(name=name, defaults={"value": value})
+        transaction.config_changed()
+    return updated

@@ -1,0 +1,1 @@
+"""Ordered, bulk writes that behave the same on SQLite and PostgreSQL."""

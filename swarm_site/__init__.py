@@ -1,0 +1,1 @@
+"""Wiring: settings, URLs, sign-in, the `swarm` command and the MCP server."""
