@@ -31,7 +31,7 @@ class Migration(migrations.Migration):
             name='Lease',
             fields=[
                 ('id', models.BigIntegerField(primary_key=True, serialize=False)),
-                ('expires', models.FloatField()),
+                ('renewed', models.BigIntegerField()),
             ],
         ),
         migrations.CreateModel(
@@ -97,6 +97,7 @@ class Migration(migrations.Migration):
                 ('pause', models.CharField(blank=True, choices=[('user', 'User'), ('budget', 'Budget'), ('daily_limit', 'Daily Limit'), ('key_limit', 'Key Limit'), ('provider', 'Provider'), ('sample', 'Sample'), ('checks', 'Checks')], max_length=12)),
                 ('reason', models.TextField(blank=True)),
                 ('resume_at', models.DateTimeField(null=True)),
+                ('paused_config', models.BigIntegerField(default=0)),
                 ('options', models.TextField()),
                 ('fingerprint', models.CharField(db_index=True, max_length=64)),
                 ('idempotency_key', models.CharField(max_length=300, null=True, unique=True)),
@@ -112,9 +113,9 @@ class Migration(migrations.Migration):
                 ('done', models.IntegerField(default=0)),
                 ('failed', models.IntegerField(default=0)),
                 ('cancelled', models.IntegerField(default=0)),
-                ('checks_passed', models.IntegerField(default=0)),
-                ('checks_failed', models.IntegerField(default=0)),
                 ('checks_trusted', models.BooleanField(default=False)),
+                ('checks_survived', models.IntegerField(default=0)),
+                ('checks_failed', models.IntegerField(default=0)),
                 ('text_deleted', models.BooleanField(default=False)),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
                 ('finished_at', models.DateTimeField(null=True)),
