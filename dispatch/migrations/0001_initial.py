@@ -116,6 +116,7 @@ class Migration(migrations.Migration):
                 ('checks_trusted', models.BooleanField(default=False)),
                 ('checks_survived', models.IntegerField(default=0)),
                 ('checks_failed', models.IntegerField(default=0)),
+                ('auditioning', models.BooleanField(default=False)),
                 ('text_deleted', models.BooleanField(default=False)),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
                 ('finished_at', models.DateTimeField(null=True)),

@@ -33,7 +33,8 @@ class Batch(models.Model):
     status = models.CharField(max_length=10, choices=BatchStatus, default=BatchStatus.RUNNING, db_index=True)
     pause = models.CharField(max_length=12, choices=Pause, blank=True)
     reason = models.TextField(blank=True)
-    resume_at = models.DateTimeField(null=True)  # a pause that ends by itself
+    resume_at = models.DateTimeField(null=True)  # when to try again what is waiting for a time
+    paused_config = models.BigIntegerField(default=0)  # a later configuration may have lifted the pause
     options = models.TextField()  # BatchOptions as JSON
     fingerprint = models.CharField(max_length=64, db_index=True)
     idempotency_key = models.CharField(max_length=300, null=True, unique=True)  # noqa: DJ001
@@ -54,10 +55,12 @@ class Batch(models.Model):
     done = models.IntegerField(default=0)
     failed = models.IntegerField(default=0)
     cancelled = models.IntegerField(default=0)
-    checks_passed = models.IntegerField(default=0)
-    checks_failed = models.IntegerField(default=0)  # tasks that failed their check on every model tried
-    checks_trusted = models.BooleanField(default=False)  # the user resumed after a pause over the checks
+    # Until enough answers get through the checks to trust them, failing on every model is counted.
+    checks_trusted = models.BooleanField(default=False)
+    checks_survived = models.IntegerField(default=0)
+    checks_failed = models.IntegerField(default=0)
 
+    auditioning = models.BooleanField(default=False)  # the held tasks wait for an audition to end
     text_deleted = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
     finished_at = models.DateTimeField(null=True)

@@ -1,0 +1,1 @@
+"""Runs batches: claims tasks, calls models, checks answers and stores results."""

@@ -1,0 +1,131 @@
+"""Lets calls leave. Checking the caps, reserving and writing the row are one transaction."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from dispatch.ledger.entries import CallStart, Ticket
+from dispatch.ledger.meters import (
+    Balance,
+    batch_meter,
+    day_meter,
+    key_meter,
+    meters_of,
+    move_meters,
+    period_end,
+    read_meters,
+)
+from dispatch.ledger.throttles import Throttles
+from dispatch.models import ApiKey, BatchStatus, Call, Pause
+from router.money import Nanos, limit_to_nanos
+from router.registry.catalog import current_catalog
+from router.storage.clock import Transaction
+from router.storage.rows import Columns, Row, among, select
+
+_OPENED = Columns(
+    Call,
+    *("id", "batch_id", "api_key_id", "task_id", "attempt_id", "kind", "runner", "purpose", "provider"),
+    *("model", "started_at", "status", "input_tokens", "reserved", "price_level", "guessed", "rates"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Cap:
+    cause: Pause
+    meter: str
+    limit: Nanos
+    resets_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Stopped:
+    """The batch is not running."""
+
+
+@dataclass(frozen=True, slots=True)
+class Throttled:
+    until: float
+
+
+@dataclass(frozen=True, slots=True)
+class OverCap:
+    cap: Cap
+    committed: Nanos
+    needed: Nanos
+
+    @property
+    def final(self) -> bool:
+        """Whether the call would not fit even if every call in flight cost nothing."""
+        return self.committed + self.needed > self.cap.limit
+
+
+Admission = Ticket | Stopped | Throttled | OverCap
+
+
+def admit(transaction: Transaction, starts: Sequence[CallStart]) -> list[Admission]:
+    now = transaction.now
+    day = now.date()
+    caps = _caps_of_open_batches({start.account.batch_id for start in starts}, day)
+    balances = read_meters({cap.meter for each in caps.values() for cap in each})
+    throttles = Throttles(now.timestamp())
+    moves: defaultdict[str, Balance] = defaultdict(Balance)
+    rows: list[Row] = []
+
+    def decide(start: CallStart) -> Admission:
+        account, entry = start.account, start.entry
+        if account.batch_id not in caps:
+            return Stopped()
+        if until := throttles.closed_until(entry.provider.key):
+            return Throttled(until)
+        worst = entry.tariff.worst_case(start.input_bound, start.output_limit, now)
+        refusals = [
+            OverCap(cap, balance.committed, worst.cost)
+            for cap in caps[account.batch_id]
+            if (balance := balances[cap.meter]).committed + balance.reserved + worst.cost > cap.limit
+        ]
+        if refusals and worst.cost:
+            return max(refusals, key=lambda refusal: refusal.final)
+
+        for cap in caps[account.batch_id]:
+            balances[cap.meter].reserved += worst.cost
+        for meter in meters_of(account.batch_id, account.api_key_id, day):
+            moves[meter].reserved += worst.cost
+        throttles.take(entry.provider, start.input_estimate + start.output_limit)
+        ticket = Ticket(transaction.new_id(), account, entry.provider.key, entry.card.name, now, worst.cost)
+        rows.append(
+            (
+                *(ticket.id, account.batch_id, account.api_key_id, account.task_id, account.attempt_id),
+                *(account.kind, start.runner, start.purpose.value, ticket.provider, ticket.model),
+                *(transaction.db_now, "open", start.input_estimate),
+                *(worst.cost, worst.level, worst.guessed, worst.rates),
+            )
+        )
+        return ticket
+
+    admissions = [decide(start) for start in starts]
+    _OPENED.insert(rows)
+    move_meters(moves)
+    throttles.save()
+    return admissions
+
+
+def _caps_of_open_batches(batch_ids: set[int], day: date) -> dict[int, list[Cap]]:
+    daily_limit = current_catalog().preferences.daily_limit
+    shared = []
+    if daily_limit is not None:
+        resets_at = period_end(ApiKey.Period.DAY, day)
+        shared.append(Cap(Pause.DAILY_LIMIT, day_meter(day), limit_to_nanos(daily_limit), resets_at))
+    rows = select(
+        'SELECT b.id, b.cap, k.id, k."limit", k.period FROM dispatch_batch b '
+        "LEFT JOIN dispatch_apikey k ON k.id = b.api_key_id "
+        f"WHERE b.id IN {among(list(batch_ids))} AND (b.status = %s OR b.is_gateway)",
+        [BatchStatus.RUNNING.value],
+    )
+    caps: dict[int, list[Cap]] = {}
+    for batch_id, cap, key_id, key_limit, period in rows:
+        caps[batch_id] = own = [] if cap is None else [Cap(Pause.BUDGET, batch_meter(batch_id), cap)]
+        if key_limit is not None:
+            own.append(Cap(Pause.KEY_LIMIT, key_meter(key_id, period, day), key_limit, period_end(period, day)))
+        own += shared
+    return caps

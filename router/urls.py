@@ -1,0 +1,6 @@
+"""The router's pages."""
+
+from django.urls import URLPattern
+
+urlpatterns: list[URLPattern] = [
+]
