@@ -57,6 +57,7 @@ class Migration(migrations.Migration):
                 ('decision', models.BigIntegerField(null=True)),
                 ('model', models.CharField(max_length=300)),
                 ('provider', models.CharField(max_length=60)),
+                ('contenders', models.TextField(db_default='')),
                 ('attempt_count', models.IntegerField(db_default=0)),
                 ('restarted_after', models.BigIntegerField(db_default=0)),
                 ('error', models.TextField(db_default='')),

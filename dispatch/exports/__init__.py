@@ -1,0 +1,1 @@
+"""A batch's results, and the files that they are exported as."""
