@@ -1,0 +1,1 @@
+"""Checks: judging an answer by its content."""
