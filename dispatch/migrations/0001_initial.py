@@ -43,6 +43,17 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Repricing',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('confirmed_at', models.DateTimeField(auto_now_add=True)),
+                ('confirmed_by', models.CharField(max_length=200)),
+                ('scope', models.JSONField()),
+                ('changes', models.JSONField(default=dict)),
+                ('finished', models.BooleanField(default=False)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Task',
             fields=[
                 ('id', models.BigIntegerField(primary_key=True, serialize=False)),
@@ -157,7 +168,35 @@ class Migration(migrations.Migration):
                 ('error', models.TextField(db_default='')),
             ],
             options={
-                'indexes': [models.Index(fields=['task_id'], name='call_by_task'), models.Index(fields=['batch_id'], name='call_by_batch'), models.Index(condition=models.Q(('status', 'open')), fields=['runner'], name='call_open')],
+                'indexes': [models.Index(fields=['task_id'], name='call_by_task'), models.Index(fields=['batch_id'], name='call_by_batch'), models.Index(condition=models.Q(('status', 'open')), fields=['runner'], name='call_open'), models.Index(fields=['started_at', 'id', 'api_key_id', 'provider', 'model', 'kind', 'status', 'basis', 'guessed'], name='call_by_time')],
+            },
+        ),
+        migrations.CreateModel(
+            name='DailySpend',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('hour', models.IntegerField()),
+                ('batch_id', models.BigIntegerField()),
+                ('api_key_id', models.BigIntegerField()),
+                ('provider', models.CharField(max_length=60)),
+                ('model', models.CharField(max_length=300)),
+                ('kind', models.CharField(max_length=60)),
+                ('calls', models.BigIntegerField()),
+                ('errors', models.BigIntegerField()),
+                ('duration_ms', models.BigIntegerField()),
+                ('input_tokens', models.BigIntegerField()),
+                ('cache_read_tokens', models.BigIntegerField()),
+                ('cache_write_tokens', models.BigIntegerField()),
+                ('output_tokens', models.BigIntegerField()),
+                ('reasoning_tokens', models.BigIntegerField()),
+                ('cost', models.BigIntegerField()),
+                ('estimated_cost', models.BigIntegerField()),
+                ('guessed_cost', models.BigIntegerField()),
+                ('held', models.BigIntegerField()),
+            ],
+            options={
+                'abstract': False,
+                'constraints': [models.UniqueConstraint(fields=('hour', 'batch_id', 'api_key_id', 'provider', 'model', 'kind'), name='dailyspend_cell')],
             },
         ),
         migrations.CreateModel(
@@ -184,6 +223,7 @@ class Migration(migrations.Migration):
                 ('held', models.BigIntegerField()),
             ],
             options={
+                'abstract': False,
                 'indexes': [models.Index(fields=['batch_id'], name='spend_by_batch')],
                 'constraints': [models.UniqueConstraint(fields=('hour', 'batch_id', 'api_key_id', 'provider', 'model', 'kind'), name='spend_cell')],
             },

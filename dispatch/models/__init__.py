@@ -11,7 +11,7 @@ from dispatch.models.batches import (
     TaskStatus,
 )
 from dispatch.models.keys import ApiKey
-from dispatch.models.ledger import Basis, Call, CallStatus, Meter, Purpose, Spend
+from dispatch.models.ledger import Basis, Call, CallStatus, DailySpend, Meter, Purpose, Repricing, Spend
 from dispatch.models.runners import Lease, Throttle
 from dispatch.models.tools import ToolServer
 
@@ -25,11 +25,13 @@ __all__ = [
     "Call",
     "CallStatus",
     "CheckStatus",
+    "DailySpend",
     "Lease",
     "Meter",
     "Pause",
     "Purpose",
     "Queue",
+    "Repricing",
     "Spend",
     "Task",
     "TaskBody",

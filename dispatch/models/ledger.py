@@ -63,7 +63,26 @@ class Call(models.Model):
             models.Index(fields=["task_id"], name="call_by_task"),
             models.Index(fields=["batch_id"], name="call_by_batch"),
             models.Index(fields=["runner"], condition=models.Q(status="open"), name="call_open"),
+            # It only ever grows at its end, and lets a list of calls be filtered without reading their rows.
+            models.Index(
+                fields=[
+                    "started_at",
+                    "id",
+                    "api_key_id",
+                    "provider",
+                    "model",
+                    "kind",
+                    "status",
+                    "basis",
+                    "guessed",
+                ],
+                name="call_by_time",
+            ),
         ]
+
+    @property
+    def prompt_tokens(self) -> int:
+        return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
 
 
 class Meter(models.Model):
@@ -74,10 +93,10 @@ class Meter(models.Model):
     reserved = models.BigIntegerField()  # by calls in flight
 
 
-class Spend(models.Model):
-    """Closed calls summed by hour and by everything that the cost pages group by."""
+class Rollup(models.Model):
+    """Closed calls summed by period and by everything that the cost pages group by."""
 
-    hour = models.IntegerField()  # hours since 1970, UTC
+    hour = models.IntegerField()  # the period's first, counted from 1970 in UTC
     batch_id = models.BigIntegerField()
     api_key_id = models.BigIntegerField()
     provider = models.CharField(max_length=60)
@@ -98,9 +117,30 @@ class Spend(models.Model):
     held = models.BigIntegerField()
 
     class Meta:
+        abstract = True
         constraints = [
             models.UniqueConstraint(
-                fields=["hour", "batch_id", "api_key_id", "provider", "model", "kind"], name="spend_cell"
+                fields=["hour", "batch_id", "api_key_id", "provider", "model", "kind"], name="%(class)s_cell"
             )
         ]
+
+
+class Spend(Rollup):
+    """By hour."""
+
+    class Meta(Rollup.Meta):
         indexes = [models.Index(fields=["batch_id"], name="spend_by_batch")]
+
+
+class DailySpend(Rollup):
+    """By day, so that a report on months reads few rows."""
+
+
+class Repricing(models.Model):
+    """The record of a repricing. It moves with the calls, so it is true even of one that was interrupted."""
+
+    confirmed_at = models.DateTimeField(auto_now_add=True)
+    confirmed_by = models.CharField(max_length=200)
+    scope = models.JSONField()
+    changes = models.JSONField(default=dict)  # model → [calls, cost before, cost after]
+    finished = models.BooleanField(default=False)

@@ -1,3 +1,4 @@
+import django.db.models.deletion
 from django.db import migrations, models
 
 
@@ -21,8 +22,15 @@ class Migration(migrations.Migration):
             name='Decision',
             fields=[
                 ('id', models.BigIntegerField(primary_key=True, serialize=False)),
+                ('task_id', models.BigIntegerField(db_index=True)),
                 ('model', models.CharField(max_length=300)),
                 ('kind', models.CharField(max_length=60)),
+                ('chooser', models.CharField(max_length=12)),
+                ('rules_model', models.CharField(max_length=300, null=True)),
+                ('shortlist_id', models.BigIntegerField()),
+                ('quality', models.FloatField(null=True)),
+                ('rationale', models.TextField()),
+                ('context', models.BinaryField()),
             ],
         ),
         migrations.CreateModel(
@@ -40,5 +48,100 @@ class Migration(migrations.Migration):
                 ('name', models.CharField(max_length=60, primary_key=True, serialize=False)),
                 ('value', models.JSONField(null=True)),
             ],
+        ),
+        migrations.CreateModel(
+            name='RewardTotal',
+            fields=[
+                ('minute', models.IntegerField(primary_key=True, serialize=False)),
+                ('attempts', models.BigIntegerField(db_default=0)),
+                ('errors', models.BigIntegerField(db_default=0)),
+                ('tools_term', models.FloatField(db_default=0.0)),
+                ('retries_term', models.FloatField(db_default=0.0)),
+                ('cost_term', models.FloatField(db_default=0.0)),
+                ('latency_term', models.FloatField(db_default=0.0)),
+                ('feedback_term', models.FloatField(db_default=0.0)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Shortlist',
+            fields=[
+                ('id', models.BigIntegerField(primary_key=True, serialize=False)),
+                ('candidates', models.BinaryField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Snapshot',
+            fields=[
+                ('entry', models.BigIntegerField(primary_key=True, serialize=False)),
+                ('stamp', models.BigIntegerField()),
+                ('state', models.BinaryField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Reward',
+            fields=[
+                ('decision', models.OneToOneField(db_constraint=False, on_delete=django.db.models.deletion.DO_NOTHING, primary_key=True, related_name='reward', serialize=False, to='router.decision')),
+                ('finished', models.BigIntegerField()),
+                ('entry', models.BigIntegerField(null=True)),
+                ('answered', models.BooleanField()),
+                ('value', models.FloatField()),
+                ('tools_term', models.FloatField()),
+                ('retries_term', models.FloatField()),
+                ('cost_term', models.FloatField()),
+                ('latency_term', models.FloatField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name='LogEntry',
+            fields=[
+                ('id', models.BigIntegerField(primary_key=True, serialize=False)),
+                ('stamp', models.BigIntegerField()),
+                ('decision_id', models.BigIntegerField(null=True)),
+                ('is_reset', models.BooleanField()),
+                ('payload', models.BinaryField()),
+            ],
+            options={
+                'indexes': [models.Index(condition=models.Q(('is_reset', True)), fields=['id'], name='log_resets')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Standing',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('day', models.IntegerField()),
+                ('model', models.CharField(max_length=300)),
+                ('kind', models.CharField(max_length=60)),
+                ('attempts', models.BigIntegerField(db_default=0)),
+                ('errors', models.BigIntegerField(db_default=0)),
+                ('cost', models.BigIntegerField(db_default=0)),
+                ('answer_seconds', models.FloatField(db_default=0.0)),
+                ('trials', models.BigIntegerField(db_default=0)),
+                ('successes', models.BigIntegerField(db_default=0)),
+                ('model_judged', models.BigIntegerField(db_default=0)),
+                ('graded', models.BigIntegerField(db_default=0)),
+                ('grade_total', models.BigIntegerField(db_default=0)),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('day', 'model', 'kind'), name='standing_cell')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Feedback',
+            fields=[
+                ('id', models.BigIntegerField(primary_key=True, serialize=False)),
+                ('model', models.CharField(max_length=300)),
+                ('kind', models.CharField(max_length=60)),
+                ('origin', models.CharField(max_length=6)),
+                ('correct', models.BooleanField()),
+                ('quality', models.SmallIntegerField(null=True)),
+                ('day', models.IntegerField()),
+                ('counts', models.BooleanField()),
+                ('adjustment', models.FloatField()),
+                ('entry', models.BigIntegerField(null=True)),
+                ('decision', models.ForeignKey(db_constraint=False, db_index=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='feedback', to='router.decision')),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('decision', 'origin'), name='one_verdict_per_origin')],
+            },
         ),
     ]
