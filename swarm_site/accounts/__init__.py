@@ -1,0 +1,1 @@
+"""People: members, admins and how they sign in."""

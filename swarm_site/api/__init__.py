@@ -1,0 +1,1 @@
+"""The HTTP API: every app's routes behind one key check and one shape of error."""

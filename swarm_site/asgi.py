@@ -1,0 +1,67 @@
+"""The whole server as one ASGI application: static files, pages, the API, WebSockets and the engine."""
+
+import os
+import traceback
+from importlib.resources import files
+from typing import cast
+
+import django
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "swarm_site.settings")
+django.setup(set_prefix=False)
+
+from channels.routing import URLRouter
+from django.conf import settings
+from django.core.handlers.asgi import ASGIHandler
+from django.urls import get_resolver, re_path
+from servestatic import ServeStaticASGI
+
+from dispatch.engine.service import running_engine
+from dispatch.live.routing import websocket_urlpatterns
+from swarm_site.guards import (
+    Application,
+    Receive,
+    Scope,
+    Send,
+    guard_sockets,
+    limit_bodies,
+    refuse_socket,
+    send_json,
+)
+
+
+def _site() -> Application:
+    get_resolver().url_patterns  # noqa: B018 - imports every view now, rather than during the first request
+    site = ServeStaticASGI(limit_bodies(cast(Application, ASGIHandler())), allow_all_origins=False)
+    for folder in (settings.ASSETS, files("django_htmx"), files("ninja")):
+        site.add_files(str(folder / "static"), prefix=settings.STATIC_URL)
+    return cast(Application, site)
+
+
+_http = _site()
+_sockets = guard_sockets(URLRouter([*websocket_urlpatterns, re_path("", refuse_socket)]))
+
+
+async def application(scope: Scope, receive: Receive, send: Send) -> None:
+    if scope["type"] == "lifespan":
+        await _lifespan(receive, send)
+    elif scope["type"] == "websocket":
+        await _sockets(scope, receive, send)
+    elif scope["path"] == "/healthz":  # ahead of the Host check: probes call by address
+        await send_json(send, 200, {"status": "ok"})
+    else:
+        await _http(scope, receive, send)
+
+
+async def _lifespan(receive: Receive, send: Send) -> None:
+    await receive()
+    stage = "startup"
+    try:
+        async with running_engine():
+            await send({"type": "lifespan.startup.complete"})
+            stage = "shutdown"
+            await receive()
+    except Exception:
+        await send({"type": f"lifespan.{stage}.failed", "message": traceback.format_exc()})
+    else:
+        await send({"type": "lifespan.shutdown.complete"})

@@ -1,0 +1,96 @@
+"""Standard input and output for commands. Results go to standard output, all else to standard error.
+
+Text is printed as text: control codes are dropped and rich's markup is never read.
+"""
+
+import json
+import re
+import sys
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from router.errors import BadInput, TooLarge
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+MAX_INPUT_BYTES = 200 * 2**20
+
+# C0 and C1 controls but for tab and newline, the overrides that reorder a line, and lone surrogates.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def clean(text: object) -> str:
+    return _CONTROLS.sub("", str(text))
+
+
+def say(text: object = "") -> None:
+    print(clean(text), flush=True)
+
+
+def warn(text: object) -> None:
+    print(clean(text), file=sys.stderr, flush=True)
+
+
+def print_json(body: object) -> None:
+    """Takes pydantic models, dataclasses and plain values, and prints what the API would answer."""
+    from pydantic_core import to_jsonable_python
+
+    text = json.dumps(to_jsonable_python(body, by_alias=False), indent=2, ensure_ascii=False)
+    print(_CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text))
+
+
+def print_table(
+    columns: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    *,
+    right: Collection[str] = (),
+    title: str = "",
+    empty: str = "Nothing to show.",
+) -> None:
+    """Columns named in `right` are aligned as numbers. `None` shows as a dash."""
+    from rich import box
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for column in columns:
+        table.add_column(Text(clean(column)), justify="right" if column in right else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text("–" if cell is None else clean(cell)) for cell in row))
+    if title:
+        say(title)
+    if table.row_count:
+        console().print(table)
+    else:
+        say(empty)
+
+
+def console(*, stderr: bool = False) -> "Console":
+    """For progress bars and the like. Pass users' text through `clean` first."""
+    from rich.console import Console
+
+    piped = not (sys.stderr if stderr else sys.stdout).isatty()
+    # In a pipe a row stays on one line, for grep's sake.
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=10_000 if piped else None)
+
+
+def read_input(path: str | Path) -> bytes:
+    """The bytes of a file, or of standard input for `-`."""
+    try:
+        with sys.stdin.buffer if str(path) == "-" else Path(path).open("rb") as source:
+            content = source.read(MAX_INPUT_BYTES + 1)
+    except OSError as error:
+        raise BadInput(f"cannot read it: {error.strerror}.", field=str(path)) from None
+    if len(content) > MAX_INPUT_BYTES:
+        raise TooLarge(f"larger than {MAX_INPUT_BYTES // 2**20} MB. Split it.", field=str(path))
+    return content
+
+
+def confirm(question: str) -> bool:
+    """No, when nobody is there to ask."""
+    if sys.stdin.closed or not sys.stdin.isatty():
+        return False
+    print(f"{clean(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in {"y", "yes"}
