@@ -120,6 +120,7 @@ class Migration(migrations.Migration):
                 ('expected_cost', models.BigIntegerField(default=0)),
                 ('max_cost', models.BigIntegerField(default=0)),
                 ('cost', models.BigIntegerField(default=0)),
+                ('distinct_models', models.IntegerField(default=0)),
                 ('total', models.IntegerField(default=0)),
                 ('running', models.IntegerField(default=0)),
                 ('done', models.IntegerField(default=0)),

@@ -50,6 +50,15 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Provider',
+            fields=[
+                ('key', models.CharField(max_length=60, primary_key=True, serialize=False)),
+                ('layers', models.JSONField(default=dict)),
+                ('paused', models.TextField(blank=True)),
+                ('paused_key', models.CharField(blank=True, max_length=8)),
+            ],
+        ),
+        migrations.CreateModel(
             name='RewardTotal',
             fields=[
                 ('minute', models.IntegerField(primary_key=True, serialize=False)),
@@ -60,6 +69,13 @@ class Migration(migrations.Migration):
                 ('cost_term', models.FloatField(db_default=0.0)),
                 ('latency_term', models.FloatField(db_default=0.0)),
                 ('feedback_term', models.FloatField(db_default=0.0)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Seed',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('digest', models.CharField(max_length=64)),
             ],
         ),
         migrations.CreateModel(
@@ -92,6 +108,17 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='KeyGrant',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('variable', models.CharField(max_length=100)),
+                ('origin', models.CharField(max_length=300)),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('variable', 'origin'), name='one_grant')],
+            },
+        ),
+        migrations.CreateModel(
             name='LogEntry',
             fields=[
                 ('id', models.BigIntegerField(primary_key=True, serialize=False)),
@@ -103,6 +130,30 @@ class Migration(migrations.Migration):
             options={
                 'indexes': [models.Index(condition=models.Q(('is_reset', True)), fields=['id'], name='log_resets')],
             },
+        ),
+        migrations.CreateModel(
+            name='PriceRow',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('provider', models.CharField(blank=True, max_length=60)),
+                ('model', models.CharField(blank=True, max_length=200)),
+                ('tier', models.CharField(blank=True, max_length=6)),
+                ('price', models.JSONField()),
+                ('source', models.CharField(max_length=12)),
+                ('recorded_at', models.DateTimeField()),
+                ('retired_at', models.DateTimeField(null=True)),
+            ],
+            options={
+                'indexes': [models.Index(fields=['provider', 'model', 'tier'], name='price_scope')],
+            },
+        ),
+        migrations.CreateModel(
+            name='ProviderModel',
+            fields=[
+                ('name', models.CharField(max_length=261, primary_key=True, serialize=False)),
+                ('layers', models.JSONField(default=dict)),
+                ('provider', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='models', to='router.provider')),
+            ],
         ),
         migrations.CreateModel(
             name='Standing',

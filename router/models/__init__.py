@@ -9,16 +9,22 @@ from router.models.learning import (
     Snapshot,
     Standing,
 )
+from router.models.registry import KeyGrant, PriceRow, Provider, ProviderModel, Seed
 
 __all__ = [
     "Clock",
     "Decision",
     "Feedback",
+    "KeyGrant",
     "LogEntry",
     "Notice",
     "Preference",
+    "PriceRow",
+    "Provider",
+    "ProviderModel",
     "Reward",
     "RewardTotal",
+    "Seed",
     "Shortlist",
     "Snapshot",
     "Standing",
