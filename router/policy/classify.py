@@ -11,6 +11,7 @@ from router.policy.cues import (
     CUES,
     EASIER,
     FORMULA,
+    GREETING,
     GREETINGS,
     HARDER,
     MIDDLE,
@@ -23,7 +24,8 @@ EASY = 0.3
 
 # Instructions stand at the start or the end. Reading only those bounds the time at any length.
 _HEAD, _TAIL = 600, 300
-_OPENING_BYTES = 60
+_OPENING = 60
+_LONGEST_SUM = 120
 _SHORT_PROMPT_TOKENS = 60
 _PER_DOUBLING, _MOST_FOR_LENGTH = 0.03, 0.2
 
@@ -49,7 +51,7 @@ for _cue in (*CUES, HARDER, EASIER):
         else:
             _CHINESE[_phrase] = _cue
 _KEYWORDS = frozenset(_ENGLISH)
-_CHINESE_PHRASE = re.compile("|".join(sorted(_CHINESE, key=len, reverse=True)))
+_ANY_CHINESE = re.compile("|".join(sorted(_CHINESE, key=len, reverse=True)))
 _MARKS = [(mark, cue) for cue in CUES for mark in cue.marks]
 
 _SUM = re.compile(
@@ -63,26 +65,22 @@ _SECOND_CHOICE = re.compile(r"\n\(?B[.):．、]")
 
 def classify(text: str, input_tokens: int) -> Reading:
     excerpt = text if len(text) <= _HEAD + _TAIL else f"{text[:_HEAD]}\n{text[-_TAIL:]}"
-    found = _find_cues(excerpt)
+    found = _find_phrases(excerpt) | _find_shapes(excerpt)
     task_type, cues = _strongest_type(found)
-    signals = [cue.name for cue in cues]
-    complexity = cues[0].complexity if cues else MIDDLE
-    if not cues and len(text) < 20 and text.strip(" \n.,!?。！？").lower() in GREETINGS:
-        complexity, signals = 0.1, ["a greeting"]
-    if signals or HARDER in found:
-        for modifier in (HARDER, EASIER):
-            if modifier in found:
-                complexity += modifier.complexity
-                signals.append(modifier.name)
-    if input_tokens > _SHORT_PROMPT_TOKENS:
-        complexity += min(
-            _MOST_FOR_LENGTH, _PER_DOUBLING * math.log2(input_tokens / _SHORT_PROMPT_TOKENS)
-        ) * bool(signals)
-    complexity = round(min(complexity, 1.0), 2)
-
+    modifiers = [cue for cue in (HARDER, EASIER) if cue in found] if cues else []
+    signals = tuple([cue.name for cue in cues + modifiers])
+    complexity = _complexity(cues, modifiers, input_tokens) if cues else MIDDLE
     if input_tokens >= LONG_PROMPT_TOKENS:
         return Reading(task_type, complexity, "longcontext", ("a very long prompt", *signals))
-    return Reading(task_type, complexity, _kind(task_type, complexity), tuple(signals))
+    return Reading(task_type, complexity, _kind(task_type, complexity), signals)
+
+
+def _complexity(cues: list[Cue], modifiers: list[Cue], input_tokens: int) -> float:
+    """That of the hardest cue which could stand alone, raised for depth and for length."""
+    base = max([cue.complexity for cue in cues if cue.weight >= 1], default=cues[0].complexity)
+    doublings = math.log2(max(1, input_tokens / _SHORT_PROMPT_TOKENS))
+    length = min(_MOST_FOR_LENGTH, _PER_DOUBLING * doublings)
+    return round(min(1.0, base + length + sum([cue.complexity for cue in modifiers])), 2)
 
 
 def _kind(task_type: TaskType, complexity: float) -> str:
@@ -93,45 +91,50 @@ def _kind(task_type: TaskType, complexity: float) -> str:
     return "reasoning" if task_type == "maths" else "general"
 
 
-def _find_cues(text: str) -> dict[Cue, float]:
+def _find_phrases(text: str) -> dict[Cue, float]:
     """The weight of each cue that is present."""
-    found: dict[Cue, float] = {}
-    encoded = text.encode("utf-8", "replace")
-    words = encoded.translate(_WORDS).split()
+    places: list[tuple[Cue, int]] = []
+    words = text.encode("utf-8", "replace").translate(_WORDS).split()
     if keywords := _KEYWORDS.intersection(words):
         spaced = b" %b " % b" ".join(words)
         for keyword in sorted(keywords):
-            for phrase, cue in _ENGLISH[keyword]:
-                if (place := spaced.find(phrase)) >= 0:
-                    _add(found, cue, place)
+            places += [(cue, at) for phrase, cue in _ENGLISH[keyword] if (at := spaced.find(phrase)) >= 0]
     if not text.isascii():
-        for match in _CHINESE_PHRASE.finditer(text):
-            _add(found, _CHINESE[match[0]], 3 * match.start())
+        # A Chinese character says about as much as three letters.
+        places += [
+            (_CHINESE[each], 3 * text.find(each)) for each in dict.fromkeys(_ANY_CHINESE.findall(text))
+        ]
+
+    found: dict[Cue, float] = {}
+    for cue, place in places:
+        if cue.longest and len(text) > cue.longest:
+            continue
+        so_far = found.get(cue, 0.0)
+        if cue.instruction and place < _OPENING:
+            found[cue] = max(so_far, cue.weight * (3 - place / _OPENING))
+        elif so_far < 1:  # a weak cue's phrases add up until it can stand alone
+            found[cue] = so_far + cue.weight
     for mark, cue in _MARKS:
         if mark in text:
             found.setdefault(cue, cue.weight)
-
-    shape = encoded.translate(_SHAPE)
-    if b"0" in shape:
-        if (b" " + shape).count(b" 0") + shape.count(b"+0") >= 2:
-            found[NUMBERS] = NUMBERS.weight
-        if b"+0" in shape or b"+ 0" in shape:
-            found[FORMULA] = FORMULA.weight
-        if len(text) < 120 and _SUM.match(text):
-            found[ARITHMETIC] = ARITHMETIC.weight
-    if "\n" in text and _SECOND_CHOICE.search(text):
-        found[CHOICES] = CHOICES.weight
     return found
 
 
-def _add(found: dict[Cue, float], cue: Cue, place: int) -> None:
-    """A second phrase of one cue doubles a weak cue at most; an instruction that opens the prompt triples."""
-    if cue.instruction and place < _OPENING_BYTES:
-        found[cue] = max(found.get(cue, 0), cue.weight * (3 - place / _OPENING_BYTES))
-    elif cue not in found:
-        found[cue] = cue.weight
-    elif cue.type == "code":
-        found[cue] = max(found[cue], min(found[cue] + cue.weight * 0.6, 1.1))
+def _find_shapes(text: str) -> dict[Cue, float]:
+    found = []
+    shape = b" " + text.encode("utf-8", "replace").translate(_SHAPE)
+    if b"0" in shape:
+        if shape.count(b" 0") + shape.count(b"+0") >= 2:
+            found.append(NUMBERS)
+        if b"+0" in shape or b"+ 0" in shape:
+            found.append(FORMULA)
+        if len(text) <= _LONGEST_SUM and _SUM.match(text):
+            found.append(ARITHMETIC)
+    if _SECOND_CHOICE.search(text):
+        found.append(CHOICES)
+    if len(text) < 20 and text.strip(" \n.,!?。！？").lower() in GREETINGS:
+        found.append(GREETING)
+    return {cue: cue.weight for cue in found}
 
 
 def _strongest_type(found: dict[Cue, float]) -> tuple[TaskType, list[Cue]]:
@@ -139,9 +142,11 @@ def _strongest_type(found: dict[Cue, float]) -> tuple[TaskType, list[Cue]]:
     totals: dict[TaskType, float] = {}
     for cue, weight in found.items():
         totals[cue.type] = totals.get(cue.type, 0) + weight
-    enough = [task_type for task_type, total in totals.items() if total >= 0.999]
+    enough = [task_type for task_type, total in totals.items() if total >= 1]
     if not enough:
         return "other", []
     # Nearly anything can be put as a question, so that type yields on a tie.
     best = max(enough, key=lambda task_type: (totals[task_type], task_type != "question"))
-    return best, sorted((cue for cue in found if cue.type == best), key=found.__getitem__, reverse=True)
+    return best, sorted(
+        (cue for cue in found if cue.type == best and cue.weight), key=found.__getitem__, reverse=True
+    )

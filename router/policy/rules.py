@@ -39,7 +39,7 @@ Records = Mapping[tuple[str, str], Record]  # by model and kind
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Ruling:
-    """The rules' answer. Tasks that differ in nothing the rules see get the same object, which is hashable."""
+    """The rules' answer. Tasks that look alike to the rules share one, and it is hashable."""
 
     kind: str
     winner: ModelCard | None  # None when no model can serve; the rationale says why
@@ -180,5 +180,5 @@ def _why_gated(kind: Kind, demand: Demand, gated: _Standings) -> str:
         f"{_label(kind.gate or '')}. Tag a model, add one, or leave the kind out."
     )
     if gated:
-        reason += f" {gated[0][0].name} has the tag, but is unavailable: {gated[0][0].unavailable}"
+        reason += f" {gated[0][0].name} has the tag, but is unavailable: {gated[0][0].unavailable}."
     return reason
