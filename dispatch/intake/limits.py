@@ -1,4 +1,4 @@
-"""How large a batch may be. Each limit is far above what people bring, and is checked before the work it bounds."""
+"""How large a batch may be. Each limit is checked before the work that it bounds."""
 
 from router.errors import TooLarge
 
@@ -12,10 +12,14 @@ MAX_ATTACHMENTS = 100
 MAX_DEPTH = 64
 MAX_COLUMNS = 1_000
 MAX_CELLS = 10_000_000  # of a table, empty ones too; also the values in a JSON file
-MAX_UNPACKED_BYTES = 400 * MEGABYTE  # of an xlsx file
-# A template, a system prompt or a workbook's shared string is written once and used for every task.
+# A template or a system prompt is written once and sent with every task.
 MAX_EXPANDED_CHARACTERS = 2_000_000_000
 MAX_OUTPUTS = 100
+
+MAX_UNPACKED_BYTES = 500 * MEGABYTE
+MAX_WORKBOOK_PARTS = 50_000
+WORKBOOK_MEMORY = 1536 * MEGABYTE
+WORKBOOK_SECONDS = 120
 
 
 def megabytes(size: int) -> str:
@@ -38,7 +42,7 @@ def limit_tasks(count: int) -> None:
 def limit_columns(count: int) -> None:
     if count > MAX_COLUMNS:
         raise TooLarge(
-            f"A batch may have {MAX_COLUMNS:,} columns, and this has more. Remove those that it does not need.",
+            f"A batch may have {MAX_COLUMNS:,} columns, and this has more. Remove some.",
             field="tasks",
         )
 

@@ -32,7 +32,6 @@ class PromptColumnNeeded(BadInput):
     """The rows do not say which column holds the prompts. A page can offer `columns` to choose from."""
 
     def __init__(self, cause: str, columns: Sequence[str], *, field: str = "prompt_column") -> None:
-        self.cause = cause
         self.columns = list(columns)
         super().__init__(
             f"{cause} The columns are {listed(columns)}. "
@@ -42,6 +41,17 @@ class PromptColumnNeeded(BadInput):
 
     def details(self) -> dict[str, object]:
         return {"columns": self.columns}
+
+
+class SheetNeeded(BadInput):
+    """A page can offer `sheets` to choose from."""
+
+    def __init__(self, cause: str, sheets: Sequence[str]) -> None:
+        self.sheets = list(sheets)
+        super().__init__(f"{cause} Choose one, or hide the others.", field="sheet")
+
+    def details(self) -> dict[str, object]:
+        return {"sheets": self.sheets}
 
 
 def dotted(path: Sequence[str | int]) -> str:

@@ -37,21 +37,22 @@ class RowSorter:
         self._template_fields = None if template is None else field_names(template)
         self._data_is_column = "data" in by_folded(self._template_fields or ())
         self._fields: dict[str, str | None] = {}  # of the keys seen so far
-        self.columns: dict[str, None] = {}  # the user's own, in order of appearance
+        self._columns: dict[str, None] = {}  # the user's own
 
     def sort(self, row: object, index: int) -> dict[str, Any]:
         if isinstance(row, str):
             row = {self._line_column(index): row}
         if not isinstance(row, dict):
             raise BadTask('A task is a prompt in quotes, or an object such as {"prompt": "…"}.', index)
+        limits.limit_columns(len(row))
         if self._template_fields is None or self._is_whole_task(row):
             fields = self._split(row, index)
         else:
             fields = {"data": row}
         data = fields.get("data")
-        if data and not data.keys() <= self.columns.keys():
-            self.columns.update(dict.fromkeys(data))
-            limits.limit_columns(len(self.columns))
+        if data and not data.keys() <= self._columns.keys():
+            self._columns.update(dict.fromkeys(data))
+            limits.limit_columns(len(self._columns))
         return fields
 
     def key_of(self, field: str | int, row: object) -> str | int:
@@ -60,7 +61,7 @@ class RowSorter:
         return next((key for key in keys if self._fields.get(key) == field), field)
 
     def no_prompt(self, row: object, index: int) -> BadTask | PromptColumnNeeded:
-        if {"prompt", "messages"} & set(self._fields.values()) or not self.columns:
+        if {"prompt", "messages"} & set(self._fields.values()) or not self._columns:
             message = "There is no prompt. Fill it in, or remove the task."
             return BadTask(message, index, self.key_of("prompt", row))
         if self._prompt_column is None:

@@ -168,7 +168,7 @@ class BatchSpec(BatchOptions):
                 columns.update(dict.fromkeys(task.data))
         self.columns = tuple(columns)
         _give_ids(self.tasks, self.columns if self.template is not None else ())
-        _limit_expansion(self)
+        _check_expansion(self)
         return self
 
 
@@ -229,7 +229,9 @@ def _give_ids(tasks: list[TaskSpec], data_columns: Sequence[str]) -> None:
     taken: dict[str, int] = {}
     for index, task in enumerate(tasks):
         if task.id and (earlier := taken.setdefault(task.id, index)) != index:
-            message = f"{{earlier}} has the id {quoted(task.id)} too. Give each task its own id, or none."
+            message = (
+                f"This repeats the id of {{earlier}}, {quoted(task.id)}. Give each task its own, or none."
+            )
             raise BadTask(message, index, "id", earlier=earlier)
     for position, task in enumerate(tasks, 1):
         if not task.id:
@@ -238,13 +240,17 @@ def _give_ids(tasks: list[TaskSpec], data_columns: Sequence[str]) -> None:
                 task.id += "_"
 
 
-def _limit_expansion(batch: BatchSpec) -> None:
+def _check_expansion(batch: BatchSpec) -> None:
     total = len(batch.system or "") * len(batch.tasks)
     if batch.template is not None:
         used = [column for column, _ in compile_template(batch.template, batch.columns).fields]
         limits.limit_cells(len(used) * len(batch.tasks))
         for index, task in enumerate(batch.tasks):
-            size = len(batch.template) + sum([len(as_text((task.data or {}).get(name))) for name in used])
+            try:
+                size = len(batch.template) + sum([len(as_text((task.data or {})[name])) for name in used])
+            except KeyError as missing:
+                message = 'The template uses this column. Give it, as "" where it is empty.'
+                raise BadTask(message, index, missing.args[0]) from None
             if size > limits.MAX_TASK_CHARACTERS:
                 raise BadTask(
                     f"A task may hold {limits.MAX_TASK_CHARACTERS:,} characters. Shorten it.", index

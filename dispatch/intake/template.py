@@ -11,7 +11,7 @@ from dispatch.intake.values import as_text
 from router.errors import BadInput
 
 _TOKEN = re.compile(r"\{\{|\{([^{}]{1,200})\}|[{}]")
-# What must be a column. Other text in braces, such as a JSON example, is a field only if a column has its name.
+# This must name a column. Other text in braces, such as a JSON example, is a field only if it does.
 _NAME = re.compile(r" *\w[\w \-.]*")
 
 
@@ -59,7 +59,7 @@ def compile_template(text: str, columns: Sequence[str]) -> Template:
     texts[-1] += text[position:]
     if not fields:
         raise BadInput(
-            f"It uses no column, so every task would be the same. Put one in single braces: {{{columns[0]}}}.",
+            f"It uses no column, so all tasks would be alike. Put one in single braces: {{{columns[0]}}}.",
             field="template",
         )
     return Template(texts[0], tuple(zip(fields, texts[1:], strict=True)))

@@ -38,7 +38,7 @@ def resolve(task: TaskSpec, options: BatchOptions) -> Work:
     messages = list(task.messages or [{"role": "user", "content": text}])
     files = task.files or _NO_FILES
     if files and mode == "direct":
-        messages, files = _with_files(messages, files), _NO_FILES
+        messages, files = with_files(messages, files), _NO_FILES
 
     params = {**(options.params or {}), **(task.params or {})}
     response_format = params.pop("response_format", None)
@@ -118,7 +118,7 @@ def _with_system(messages: list[Message], system: str) -> list[Message]:
     return [{"role": "system", "content": system}, *messages]
 
 
-def _with_files(messages: list[Message], files: Mapping[str, str]) -> list[Message]:
+def with_files(messages: list[Message], files: Mapping[str, str]) -> list[Message]:
     text = "\n\n".join(f'<file name="{name}">\n{content}\n</file>' for name, content in files.items())
     for place, message in enumerate(messages):
         if message["role"] == "user":

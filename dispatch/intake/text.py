@@ -1,0 +1,35 @@
+"""Bytes to text, and text to lines."""
+
+import io
+import re
+from collections.abc import Iterator
+
+from router.errors import BadInput
+
+# What Excel and Notepad save as. Each one added makes short files in the others harder to tell.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"),
+)
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+
+
+def decode(content: bytes) -> str:
+    """Line ends of every kind become \\n."""
+    import chardet
+
+    found = chardet.detect(
+        content, max_bytes=len(content) or 1, include_encodings=_ENCODINGS, no_match_encoding=None
+    )
+    unreadable = BadInput("This is not text that can be read. Save it as UTF-8 or as xlsx.", field="file")
+    if found["encoding"] is None:
+        raise unreadable
+    try:
+        return io.TextIOWrapper(io.BytesIO(content), found["encoding"]).read()
+    except UnicodeError:
+        raise unreadable from None
+
+
+def lines_of(text: str) -> Iterator[str]:
+    """With their ends, one at a time: `splitlines` would copy the file, and also split at form feeds."""
+    return (line[0] for line in _LINE.finditer(text))
