@@ -3,8 +3,13 @@
 import ast
 import asyncio
 import builtins
+import collections
+import datetime
+import decimal
+import importlib
 import os
 import re
+import types
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
@@ -23,11 +28,20 @@ _MOST_WORKERS = 4
 
 _LACKING = re.compile(
     r"^(?:ModuleNotFoundError|ImportError|PermissionError)|monty|not supported in this environment"
-    r"|^AttributeError: module |not (?:yet )?(?:supported|implemented) (?:yet|in|by)",
+    r"|^AttributeError: module |not (?:yet )?(?:supported|implemented) (?:yet|in|by)"
+    r"|'list' object is not an iterator",  # a generator expression is a list there
     re.IGNORECASE,
 )
 _MISSING_NAME = re.compile(r"NameError: name '(\w+)'")
-_MISSING_ATTRIBUTE = re.compile(r"AttributeError: (?:type object )?'(\w+)'(?: object)? has no attribute '(\w+)'")
+_MISSING_ATTRIBUTE = re.compile(
+    r"AttributeError: (?:type object )?'(?:\w+\.)?(\w+)'(?: object)? has no attribute '(\w+)'"
+)
+_STANDARD_TYPES = {
+    member.__name__: member
+    for module in (builtins, collections, datetime, decimal, re, types)
+    for member in vars(module).values()
+    if isinstance(member, type)
+}
 
 
 class Ending(Enum):
@@ -59,10 +73,14 @@ def parse_python(source: str) -> ast.Module:
 
 async def run_python(*snippets: str, variables: Mapping[str, object] | None = None) -> Run:
     """Run snippets in turn in one fresh interpreter. `variables` are set before the last."""
+    if _pool is None:  # the first import is slow enough to stall every stream
+        await asyncio.to_thread(importlib.import_module, "pydantic_monty")
     from pydantic_monty import CollectString, MontyError, ResourceLimits
 
     printed = CollectString(_PRINTED_BYTES)
-    limits = ResourceLimits(max_feed_duration_secs=CPU_SECONDS, max_memory=MEMORY_BYTES, max_total_sleep_secs=2)
+    limits = ResourceLimits(
+        max_feed_duration_secs=CPU_SECONDS, max_memory=MEMORY_BYTES, max_total_sleep_secs=2
+    )
     try:
         async with AsyncExitStack() as stack:
             pool = await _open_pool()
@@ -128,5 +146,5 @@ def _real_python_has(message: str) -> bool:
     if name := _MISSING_NAME.match(message):
         return hasattr(builtins, name[1])
     if attribute := _MISSING_ATTRIBUTE.match(message):
-        return hasattr(getattr(builtins, attribute[1], None), attribute[2])
+        return hasattr(_STANDARD_TYPES.get(attribute[1]), attribute[2])
     return bool(_LACKING.search(message))

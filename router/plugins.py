@@ -77,7 +77,7 @@ class _BuiltinKinds:
     def swarm_kinds(self) -> Iterable[object]:
         from router.policy.kinds import BUILTIN_KINDS
 
-        return BUILTIN_KINDS
+        return BUILTIN_KINDS.values()
 
 
 _manager = pluggy.PluginManager(GROUP)

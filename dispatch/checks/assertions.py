@@ -17,7 +17,7 @@ _GIVEN = {"answer", "question", "data"}
 _PYTHON_LABELS = {"python", "python3", "py", ""}
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _MOST_CODE_CHARACTERS = 100_000
-# The sandbox doesn't call most special methods, and says so with the TypeError of a class that has none.
+# The sandbox doesn't call most special methods, so a TypeError may be its doing; __bool__ it silently ignores.
 _SPECIAL_METHOD = re.compile(r"def __(?!init__|repr__|str__|eq__)\w+__\(")
 
 
@@ -64,7 +64,9 @@ class Python(Check):
             return PASSED
         detail = f"{run.error[:300]} (at: {run.line})" if run.line else run.error[:300]
         if run.ending is Ending.RAISED:
-            doubtful = run.error.startswith("TypeError") and _SPECIAL_METHOD.search(program)
+            doubtful = "def __bool__" in program or (
+                run.error.startswith("TypeError") and _SPECIAL_METHOD.search(program)
+            )
             return CheckResult(None if doubtful else False, detail)
         return CheckResult(False if run.ending is Ending.OVER_LIMIT and program else None, detail)
 

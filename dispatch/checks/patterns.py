@@ -35,6 +35,10 @@ def compile_pattern(pattern: str, *, ignore_case: bool = False) -> Any:
         raise ValueError(cause.decode(errors="replace") if isinstance(cause, bytes) else cause) from None
 
 
+def literal_pattern(text: str) -> str:
+    return str(re2.escape(text))
+
+
 class Regex(Check):
     value: str = Field(min_length=1, max_length=2000)
     ignore_case: bool = False

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Sequence
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from dispatch.checks.answers import without_thoughts
 from dispatch.checks.check import Check, CheckResult, quoted
@@ -19,7 +19,14 @@ _FINAL_VERDICT = re.compile(rf"{_VERDICT}(?:ed)?[\s*`.]*\Z", re.IGNORECASE)
 
 
 class Rubric(Check):
-    value: str = Field(pattern=r"\S", max_length=10_000)
+    value: str = Field(max_length=10_000)
+
+    @field_validator("value")
+    @classmethod
+    def _says_something(cls, value: str) -> str:
+        if not value.strip():
+            raise ValueError("must not be blank")
+        return value
 
 
 def rubric_messages(rubrics: Sequence[str], question: str, answer: str) -> list[dict[str, str]]:
