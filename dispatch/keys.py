@@ -3,16 +3,18 @@
 import hashlib
 import secrets
 from datetime import datetime
-from decimal import Decimal
 from typing import Annotated, Literal
 
 from django.db.models import Q
+from django.utils import timezone
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
-from router.registry.catalog import current_catalog
 
+from dispatch.ledger.meters import key_meter, read_meters
 from dispatch.models import ApiKey
+from router.amounts import Amount
 from router.errors import BadInput, Conflict, NotFound
-from router.money import limit_to_nanos, to_nanos, to_usd
+from router.money import Nanos, limit_to_nanos, to_nanos, to_usd
+from router.registry.catalog import current_catalog
 from router.storage.clock import ordered
 
 _PREFIX = "swarm-"
@@ -22,7 +24,6 @@ Name = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=100, pattern=r"^[^\x00-\x1f\x7f]*$"),
 ]
-Usd = Annotated[Decimal, Field(ge=0, le=10**8)]
 
 
 class KeySpec(BaseModel):
@@ -33,9 +34,9 @@ class KeySpec(BaseModel):
     policy: Literal["rules", "learned"] | None = Field(
         None, description="Follows the flywheel's mode if null."
     )
-    answer_value: Usd | None = Field(None, description="What a good answer is worth, in USD.")
+    answer_value: Amount | None = Field(None, description="What a good answer is worth, in USD.")
     providers: list[Name] | None = Field(None, min_length=1, description="All providers if null.")
-    limit: Usd | None = Field(None, description="The most that the key may spend in a period, in USD.")
+    limit: Amount | None = Field(None, description="The most that the key may spend in a period, in USD.")
     period: Literal["day", "month"] = "month"
 
 
@@ -49,12 +50,17 @@ class KeyView(BaseModel):
     providers: list[str] | None
     limit: str | None
     period: str
+    spent: str = Field(description="What counts against the limit in the current period, in USD.")
     created_at: datetime
     revoked_at: datetime | None
 
 
 class NewKey(KeyView):
     key: str = Field(repr=False, description="Shown only this once.")
+
+
+class KeyList(BaseModel):
+    keys: list[KeyView]
 
 
 def create_key(spec: KeySpec) -> NewKey:
@@ -72,7 +78,7 @@ def create_key(spec: KeySpec) -> NewKey:
         limit=None if spec.limit is None else limit_to_nanos(spec.limit),
         period=spec.period,
     )
-    return NewKey(key=secret, **dict(describe(key)))
+    return NewKey(key=secret, **dict(_describe([key])[0]))
 
 
 def find_key(secret: str) -> ApiKey | None:
@@ -85,7 +91,7 @@ def digest(secret: str) -> str:
 
 
 def list_keys() -> list[KeyView]:
-    return [describe(key) for key in ApiKey.objects.order_by("-id")]
+    return _describe(sorted(ApiKey.objects.order_by("-id"), key=lambda key: key.revoked_at is not None))
 
 
 def revoke_key(key_id: int) -> KeyView:
@@ -98,7 +104,7 @@ def revoke_key(key_id: int) -> KeyView:
             key.revoked_at = transaction.now
             key.save(update_fields=["revoked_at"])
             transaction.config_changed()
-    return describe(key)
+    return _describe([key])[0]
 
 
 def identify_key(reference: str) -> int:
@@ -114,7 +120,13 @@ def identify_key(reference: str) -> int:
     return keys[0].id
 
 
-def describe(key: ApiKey) -> KeyView:
+def _describe(keys: list[ApiKey]) -> list[KeyView]:
+    meters = [key_meter(key.id, key.period, timezone.now().date()) for key in keys]
+    balances = read_meters(meters)
+    return [_view(key, balances[meter].committed) for key, meter in zip(keys, meters, strict=True)]
+
+
+def _view(key: ApiKey, spent: Nanos) -> KeyView:
     return KeyView(
         id=key.id,
         name=key.name,
@@ -125,6 +137,7 @@ def describe(key: ApiKey) -> KeyView:
         providers=key.providers,
         limit=None if key.limit is None else to_usd(key.limit),
         period=key.period,
+        spent=to_usd(spent),
         created_at=key.created_at,
         revoked_at=key.revoked_at,
     )

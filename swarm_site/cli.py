@@ -8,7 +8,7 @@ import django
 import typer
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, find_commands, load_command_class
-from django.db import OperationalError
+from django.db import DatabaseError
 from django_typer.management import TyperCommand
 
 from router.errors import Refusal
@@ -35,7 +35,7 @@ def main() -> None:
     except ImproperlyConfigured as error:
         terminal.warn(f"Error: {error}")
         sys.exit(BAD_INPUT)
-    except OperationalError as error:
+    except DatabaseError as error:
         terminal.warn(f"Error: cannot use the database: {error}")
         sys.exit(FAILED)
     except BrokenPipeError:  # as with `| head`
@@ -69,7 +69,8 @@ def _execute(name: str, arguments: list[str]) -> None:
 
     command = _load(name)
     options = vars(command.create_parser("swarm", name).parse_args(arguments))
-    prepare_home()
+    if name != "restore":  # which must work on a database that cannot be opened
+        prepare_home()
     command.execute(*options.pop("args", ()), **options | {"skip_checks": True})
 
 

@@ -30,7 +30,8 @@ def limit_bodies(application: Application) -> Application:
         headers = _headers(scope)
         declared = int(headers.get("content-length", 0))
         if declared <= ANONYMOUS_BODY_BYTES and "transfer-encoding" not in headers:
-            return await application(scope, receive, send)
+            await application(scope, receive, send)
+            return
 
         if await _is_known(headers):
             room, status = settings.DATA_UPLOAD_MAX_MEMORY_SIZE, 413
@@ -39,7 +40,8 @@ def limit_bodies(application: Application) -> Application:
             room, status = ANONYMOUS_BODY_BYTES, 401
             refusal = error_body("Sign in, or send a valid API key, to upload this much.")
         if declared > room:
-            return await send_json(send, status, refusal)
+            await send_json(send, status, refusal)
+            return
 
         async def receive_counted() -> Message:
             nonlocal room
@@ -57,9 +59,8 @@ def limit_bodies(application: Application) -> Application:
 
 def guard_sockets(application: Application) -> Application:
     async def signed_in_only(scope: Scope, receive: Receive, send: Send) -> None:
-        if not (scope["user"].is_authenticated and _is_same_origin(scope)):
-            return await refuse_socket(scope, receive, send)
-        await application(scope, receive, send)
+        welcome = scope["user"].is_authenticated and _is_same_origin(scope)
+        await (application if welcome else refuse_socket)(scope, receive, send)
 
     guarded: Application = AuthMiddlewareStack(signed_in_only)
     return guarded

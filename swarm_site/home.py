@@ -9,12 +9,11 @@ from pathlib import Path
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
-from django.utils import timezone
-from router.registry.seed import seed_registry
 
 from router.errors import Conflict
+from router.registry.seed import seed_registry
 from router.storage.rows import execute, select
-from swarm_site.backups import copy_database
+from swarm_site.backups import back_up
 
 _MIGRATED_APPS = {
     "auth": "django.contrib.auth",
@@ -35,7 +34,7 @@ def prepare_home() -> None:
 
 
 def _is_current() -> bool:
-    """Compares names only: Django's own check imports every migration, which takes longer than most commands."""
+    """Compares names only: Django's own check imports every migration, which is slow."""
     if connection.vendor == "sqlite" and not _has_content(Path(connection.settings_dict["NAME"])):
         return False  # without connecting: two processes cannot both switch a new file to WAL
     applied, shipped = _applied_migrations(), _shipped_migrations()
@@ -70,7 +69,7 @@ def _migrate() -> None:
         if not database.exists():
             database.touch(mode=0o600)
         if _applied_migrations():
-            copy_database(settings.SWARM_HOME / f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S}.sqlite3")
+            back_up(label="before-upgrade")
     call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
 

@@ -1,6 +1,7 @@
 """Runs the ASGI application under uvicorn."""
 
 import errno
+import gc
 import socket
 import sys
 from collections.abc import Callable
@@ -35,6 +36,7 @@ def serve(listener: socket.socket, on_ready: Callable[[], None]) -> None:
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
             await super().startup(sockets)
+            gc.freeze()  # what was loaded at start stays for good, so collections need not walk it
             on_ready()
 
     _raise_open_file_limit()

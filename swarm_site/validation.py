@@ -1,6 +1,6 @@
 """Pydantic's complaints as refusals, for the forms and commands that fill in an API schema."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -15,4 +15,8 @@ def validated(schema: type[Schema], values: Mapping[str, object]) -> Schema:
         return schema.model_validate(values)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise BadInput(problem["msg"], field=".".join(map(str, problem["loc"]))) from None
+        raise as_refusal(problem["msg"], problem["loc"]) from None
+
+
+def as_refusal(complaint: str, path: Iterable[object]) -> BadInput:
+    return BadInput(complaint.removeprefix("Value error, "), field=".".join(map(str, path)))

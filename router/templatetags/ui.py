@@ -65,7 +65,7 @@ def bar(total: float, label: str, **parts: float) -> SafeString:
 def sort_header(
     context: Context, key: str, label: str, *, numeric: bool = False, default: str = "", first: str = ""
 ) -> SafeString:
-    """A `<th>` that sets `?sort=key` or `?sort=-key`. Numbers start descending, unless `first="ascending"`."""
+    """A `<th>` that sets `?sort=key` or `?sort=-key`. Numbers start descending; `first` overrides."""
     query = context["request"].GET.copy()
     order = {key: "ascending", f"-{key}": "descending"}.get(query.get("sort") or default, "")
     descend = order == "ascending" if order else first == "descending" or (numeric and not first)

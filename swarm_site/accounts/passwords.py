@@ -45,6 +45,6 @@ def _count_attempt(name: str, address: str) -> None:
             or attempts.filter(address=address).count() >= GUESSES_PER_ADDRESS
         ):
             raise TooManyAttempts(
-                f"Too many wrong passwords. Wait {WINDOW_MINUTES} minutes, or ask an admin for a sign-in link."
+                f"Too many wrong passwords. Wait {WINDOW_MINUTES} minutes, or ask an admin for a link."
             )
         attempts.create(username=name, address=address)

@@ -14,8 +14,10 @@ import dispatch.api
 import router.api
 from dispatch.keys import find_key
 from dispatch.models import ApiKey
-from router.errors import BadInput, Refusal
+from router.errors import Refusal
 from swarm_site import errors
+from swarm_site.api import admin
+from swarm_site.validation import as_refusal
 
 _ERROR_SCHEMA = {
     "title": "Error",
@@ -67,7 +69,7 @@ api = Api(
     auth=BearerKey(),
     docs=LocalDocs(),
 )
-for routes in (*dispatch.api.ROUTERS, *router.api.ROUTERS):
+for routes in (*dispatch.api.ROUTERS, *router.api.ROUTERS, admin.routes):
     api.add_router("", routes)
 
 
@@ -82,9 +84,7 @@ def _invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
     source, *path = problem["loc"]
     if source == "body":
         path = path[1:]  # the name of the view's parameter means nothing to the caller
-    return errors.refusal_response(
-        request, BadInput(problem["msg"], field=".".join(map(str, path)) or source)
-    )
+    return errors.refusal_response(request, as_refusal(problem["msg"], path or [source]))
 
 
 @api.exception_handler(AuthenticationError)

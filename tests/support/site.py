@@ -22,9 +22,10 @@ POSTGRES_URL = os.environ.get("DATABASE_URL")
 
 def require_program(*names):
     """The first of these on PATH. Without one a test is skipped, except in CI, which must have them all."""
-    if found := next(filter(None, map(shutil.which, names)), None):
-        return found
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
+    found = next(filter(None, map(shutil.which, names)), None)
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
+    return found
 
 
 class Home:
@@ -33,6 +34,7 @@ class Home:
     def __init__(self, path, database=None, key=None):
         self.path, self.database, self.key = path, database, key
         self.env = os.environ | {"SWARM_HOME": str(path), "HF_HUB_OFFLINE": "1", "OPENBLAS_NUM_THREADS": "1"}
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # or every command would compile the project anew
         if database:
             self.env["DATABASE_URL"] = urlsplit(POSTGRES_URL)._replace(path=f"/{database}").geturl()
 

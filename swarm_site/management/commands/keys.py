@@ -5,7 +5,7 @@ from typing import Annotated
 from django_typer.management import TyperCommand, command
 from typer import Argument, Option
 
-from dispatch.keys import KeySpec, create_key, identify_key, list_keys, revoke_key
+from dispatch.keys import KeyList, KeySpec, create_key, identify_key, list_keys, revoke_key
 from swarm_site import terminal
 from swarm_site.validation import validated
 
@@ -49,7 +49,8 @@ class Command(TyperCommand):
     def show(self, as_json: AsJson = False) -> None:
         keys = list_keys()
         if as_json:
-            return terminal.print_json({"keys": keys})
+            terminal.print_json(KeyList(keys=keys))
+            return
         terminal.print_table(
             ["Name", "Prefix", "Role", "Policy", "Answer value", "Providers", "Limit", "State"],
             [
