@@ -7,11 +7,11 @@ import collections
 import datetime
 import decimal
 import importlib
+import io
 import os
 import re
 import types
 from collections.abc import Mapping
-from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import TYPE_CHECKING
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 CPU_SECONDS = 5.0
 WALL_SECONDS = 30.0
 MEMORY_BYTES = 128 << 20
-_PRINTED_BYTES = 1 << 20
+_MOST_PRINTED = 1_000_000
 _MOST_WORKERS = 4
 
 _LACKING = re.compile(
@@ -75,31 +75,36 @@ async def run_python(*snippets: str, variables: Mapping[str, object] | None = No
     """Run snippets in turn in one fresh interpreter. `variables` are set before the last."""
     if _pool is None:  # the first import is slow enough to stall every stream
         await asyncio.to_thread(importlib.import_module, "pydantic_monty")
-    from pydantic_monty import CollectString, MontyError, ResourceLimits
+    from pydantic_monty import MontyError, ResourceLimits
 
-    printed = CollectString(_PRINTED_BYTES)
     limits = ResourceLimits(
         max_feed_duration_secs=CPU_SECONDS, max_memory=MEMORY_BYTES, max_total_sleep_secs=2
     )
+    printed = io.StringIO()
+
+    def collect(stream: str, text: str) -> None:
+        printed.write(text[: _MOST_PRINTED + 1 - printed.tell()])
+        if printed.tell() > _MOST_PRINTED and not deadline.expired():
+            deadline.reschedule(0)  # an error raised here would not stop the worker; cancelling does
+
     try:
-        async with AsyncExitStack() as stack:
-            pool = await _open_pool()
-            # Waiting for a free worker is not the code's doing, so the deadline starts after it.
-            session = await stack.enter_async_context(pool.checkout(limits=limits))
-            async with asyncio.timeout(WALL_SECONDS):
-                for snippet in snippets[:-1]:
-                    await session.feed_run(f"{snippet}\nNone", print_callback=printed)
+        pool = await _open_pool()
+        # Waiting for a free worker is not the code's doing, so the deadline starts after it.
+        async with pool.checkout(limits=limits) as session, asyncio.timeout(WALL_SECONDS) as deadline:
+            for number, snippet in enumerate(snippets, 1):
+                inputs = dict(variables or {}) if number == len(snippets) else {}
                 # The closing None keeps a value, which may be huge, from crossing into this process.
-                await session.feed_run(
-                    f"{snippets[-1]}\nNone", inputs=dict(variables or {}), print_callback=printed
-                )
+                await session.feed_run(f"{snippet}\nNone", inputs=inputs, print_callback=collect)
     except MontyError as error:
-        return _failure(error, printed.output)
+        return _failure(error, printed.getvalue())
     except TimeoutError:
-        return Run(Ending.CRASHED, printed.output, f"The sandbox did not finish in {WALL_SECONDS:g} s.")
+        if printed.tell() <= _MOST_PRINTED:
+            return Run(Ending.CRASHED, printed.getvalue(), f"It did not finish in {WALL_SECONDS:g} s.")
     except (OSError, RuntimeError, ValueError) as error:
-        return Run(Ending.CRASHED, printed.output, f"The sandbox failed: {error}")
-    return Run(Ending.FINISHED, printed.output)
+        return Run(Ending.CRASHED, printed.getvalue(), f"The sandbox failed: {error}")
+    if printed.tell() > _MOST_PRINTED:
+        return Run(Ending.OVER_LIMIT, printed.getvalue(), f"It printed over {_MOST_PRINTED:,} characters.")
+    return Run(Ending.FINISHED, printed.getvalue())
 
 
 async def close_sandbox() -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -83,12 +84,15 @@ class _BuiltinKinds:
 _manager = pluggy.PluginManager(GROUP)
 _manager.add_hookspecs(Hooks)
 _builtin_names: set[str] = set()
+_registering = threading.RLock()
 
 
 def register_builtin(name: str, plugin: object) -> None:
     """Add the product's own hook implementations. They come first, and their faults are not hidden."""
-    _builtin_names.add(name)
-    _manager.register(plugin, name)
+    with _registering:
+        if name not in _builtin_names:
+            _builtin_names.add(name)
+            _manager.register(plugin, name)
 
 
 register_builtin("router.kinds", _BuiltinKinds())
@@ -197,7 +201,8 @@ def _register_installed(name: str, plugin: object) -> None:
 
 
 def _implementations(hook_name: str) -> list[pluggy.HookImpl]:
-    _load_installed()
+    with _registering:
+        _load_installed()
     hook: pluggy.HookCaller = getattr(_manager.hook, hook_name)
     return sorted(hook.get_hookimpls(), key=lambda impl: impl.plugin_name not in _builtin_names)
 
@@ -218,5 +223,7 @@ def _offers(hook_name: str, expected_type: type[T]) -> list[tuple[str, T]]:
 def _deliver(hook_name: str, arguments: dict[str, object]) -> None:
     for impl in _implementations(hook_name):
         with _reporting(impl.plugin_name, hook_name):
-            impl.function(*(arguments[name] for name in impl.argnames))
+            returned = impl.function(*(arguments[name] for name in impl.argnames))
+            if asyncio.iscoroutine(returned):
+                asyncio.run(returned)
     connections.close_all()

@@ -14,7 +14,8 @@ _FENCE = re.compile(
     r"^[ \t]*+(`{3,}+|~{3,}+)[ \t]*+([\w+#-]*+)[^\n`]*+\n(.*?)(?:\1[ \t\r]*+$|\Z)", re.DOTALL | re.MULTILINE
 )
 _LABEL = re.compile(
-    r"\b(?:answer|result)(?:\*\*)?(?:\s?[:：]| is\b:?)(?:\*\*)?|(?:答案|结果)(?:\*\*)?[是为:：][:：]?|答[:：]",
+    r"\b(?:answer|result)(?:\*\*)?(?:\s?[:：]| is\b:?)(?:\*\*)?"
+    r"|(?:答案|结果)(?:\*\*)?[是为:：][:：]?|答[:：]",
     re.IGNORECASE,
 )
 _BOXED = re.compile(r"\\boxed\{((?:[^{}]|\{[^{}]{0,80}\}){1,200}+)\}")
@@ -81,7 +82,7 @@ def extract_json(answer: str) -> Any:
 
 
 def json_values(text: str) -> Iterator[Any]:
-    """The JSON in a text, likeliest first: all of it, code blocks from the last, then the longest in prose."""
+    """The JSON in a text, likeliest first: all of it, the last code block, the longest in prose."""
     for candidate in _json_candidates(text):
         try:
             yield msgspec.json.decode(candidate)

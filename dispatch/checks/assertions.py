@@ -17,7 +17,8 @@ _GIVEN = {"answer", "question", "data"}
 _PYTHON_LABELS = {"python", "python3", "py", ""}
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _MOST_CODE_CHARACTERS = 100_000
-# The sandbox doesn't call most special methods, so a TypeError may be its doing; __bool__ it silently ignores.
+# The sandbox doesn't call some special methods, so a TypeError may be its doing. It ignores
+# __bool__ silently.
 _SPECIAL_METHOD = re.compile(r"def __(?!init__|repr__|str__|eq__)\w+__\(")
 
 

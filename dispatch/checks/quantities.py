@@ -49,6 +49,7 @@ _CLAUSE_END = re.compile(r"[,;] |[，；]| (?:and|so|but|because|since) ")
 _EQUALS = re.compile(r"[=≈]|\\approx|\bequals\b|等于")
 _HEDGE = re.compile(r"\bor\b|\bbetween\b|或", re.IGNORECASE)
 _SECOND_THOUGHTS = re.compile(r"\b(?:wait|actually|sorry|correction|however|but)\b|不对|更正", re.IGNORECASE)
+_SUMS_UP = re.compile(r"[\s*]*+(?:(?:so|therefore|thus|hence|in total|finally)\b|所以|因此)", re.IGNORECASE)
 _MOST_IN_A_CONCLUSION = 3
 
 
@@ -91,6 +92,8 @@ def conclusions(answer: str) -> Iterator[Conclusion]:
         return
     # Models also give the result in bold or in the first sentence, and go on to explain it.
     bold = [span for span in _BOLD.findall(text) if _DIGIT.search(span)]
+    if not bold and _SUMS_UP.match(sentences[-1]):
+        return
     earlier = _conclude(bold[-1] if bold else sentences[0])
     if len(earlier.quantities) == 1:
         yield earlier

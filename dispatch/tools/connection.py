@@ -115,7 +115,7 @@ class Connection:
         try:
             async with asyncio.timeout(OPEN_SECONDS) as deadline, AsyncExitStack() as stack:
                 await asyncio.to_thread(importlib.import_module, "mcp")  # slow enough to stall every stream
-                stderr = self._stderr or stack.enter_context(Path(os.devnull).open("w"))  # noqa: ASYNC230
+                stderr = self._stderr or stack.enter_context(Path(os.devnull).open("w"))  # noqa: ASYNC230, SIM115
                 client = await stack.enter_async_context(self._client(stderr))
                 stack.callback(over.set)
                 tools = await _list_tools(client)

@@ -81,6 +81,7 @@ async def test_a_right_number_passes_however_it_is_written(value, answer):
         (0.05, "The ball costs 10 cents."),
         (0.05, "$5"),
         ("5 cents", "$5"),
+        (5, "Tom has 5 apples. He buys 2. So he has 7."),
         (22, "2²"),
         (2, "H2O"),
         (3, "3/4"),

@@ -22,7 +22,7 @@ async def _short_limit(monkeypatch):
         "```python\ndef double(n): return n * 2\n```\nUse:\n```python\nprint(double(your_number))\n```",
         "```python\ndef double(n): return n * 2\nn = int(input())\nprint(double(n))\n```",
         "```python\ndef double(n): return n * 2\nif __name__ == '__main__':\n    double = None\n```",
-        "```python\ndef double(n): return TABLE[n]\nTABLE = {}\nfor i in range(-5, 5):\n    TABLE[i] = 2 * i\n```",
+        "```python\ndef double(n): return T[n]\nT = {}\nfor i in range(-5, 5):\n    T[i] = 2 * i\n```",
         "```python\ndef double(n): return n\n```\nOops:\n```python\ndef double(n): return 2 * n\n```",
     ],
 )
@@ -38,7 +38,7 @@ async def test_right_code_passes_whatever_surrounds_it(answer):
         ("def twice(n): return n * 2", "NameError"),
         ("def double(n): return n.twice()", "AttributeError"),
         ("def double(n): raise NotImplementedError", "NotImplementedError"),
-        ("def double(n): raise SystemExit(0)", "SystemExit"),
+        ("def double(n): raise SystemExit", "SystemExit"),
         ("def double(n):\n    while True: pass", "TimeoutError"),
         ("def double(n): return 'x' * 10**10", "MemoryError"),
         ("```python\ndef double(n:\n```", "no valid Python"),
@@ -58,7 +58,8 @@ async def test_wrong_code_fails_with_the_cause(answer, cause):
         "def twice(n):\n    yield n\n    yield n\ndef double(n): return sum(twice(n))",
         "def double(n): return n * len(bytearray(2))",
         "def double(n): return n * int.from_bytes(b'\\x02')",
-        "class N:\n    def __mul__(self, n): return 2 * n\ndef double(n): return N() * n",
+        "class N:\n    def __lt__(self, o): return True\ndef double(n): return n * (1 + (N() < N()))",
+        "def double(n): return next(2 * x for x in [n])",
     ],
 )
 async def test_right_code_that_the_sandbox_cannot_run_is_neither_pass_nor_fail(answer):

@@ -39,7 +39,7 @@ async def test_it_gives_what_was_printed_and_the_last_value(python, code, text):
         ("import socket", "No module named"),
         ("import subprocess", "No module named"),
         ("'x' * 10**10", "MemoryError"),
-        ("while True: print('x' * 10_000)", "MemoryError"),
+        ("while True: print('x' * 10_000)", "printed over"),
     ],
 )
 async def test_a_failure_goes_back_with_its_cause(python, code, cause):
@@ -65,7 +65,7 @@ async def test_long_output_keeps_both_ends(python):
     assert result.text.endswith("好end")
 
 
-async def test_an_endless_loop_is_stopped_while_other_calls_go_on(python, workshop, monkeypatch):
+async def test_an_endless_loop_is_stopped_without_holding_up_the_event_loop(python, monkeypatch):
     monkeypatch.setattr(sandbox, "CPU_SECONDS", 0.5)
     await python("1")
     endless = asyncio.create_task(python("while True: pass"))
