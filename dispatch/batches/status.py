@@ -8,7 +8,7 @@ from django.db.models import Count, Q, Sum
 
 from dispatch.ledger.admission import OverCap
 from dispatch.models import Attempt, AttemptStatus, Batch, BatchStatus, Pause, Queue, Task, TaskStatus
-from router.money import Nanos, show
+from router.money import NANOS_PER_USD, Nanos, show
 from router.storage.clock import Transaction
 from router.storage.rows import Columns, among, select
 
@@ -36,7 +36,13 @@ class Tally:
 def recount(batch_id: int) -> None:
     """For changes to many tasks at once."""
     counts = {name: Count("id", filter=Q(status=name)) for name in COUNTED}
+    counts["distinct_models"] = Count("model", distinct=True, filter=~Q(model=""))
     Batch.objects.filter(id=batch_id).update(**Task.objects.filter(batch_id=batch_id).aggregate(**counts))
+
+
+def safety_cap(expected_cost: Nanos) -> Nanos:
+    """What a batch without a budget may spend before it pauses."""
+    return max(3 * expected_cost, 5 * NANOS_PER_USD)
 
 
 def conclude(transaction: Transaction, batch_ids: Iterable[int]) -> None:
@@ -57,8 +63,15 @@ def conclude(transaction: Transaction, batch_ids: Iterable[int]) -> None:
 
 
 def finish(transaction: Transaction, batch_id: int, status: BatchStatus) -> None:
+    recount(batch_id)
     Batch.objects.filter(id=batch_id).update(
-        status=status, pause="", reason="", resume_at=None, runner=None, finished_at=transaction.now
+        status=status,
+        pause="",
+        reason="",
+        resume_at=None,
+        runner=None,
+        auditioning=False,
+        finished_at=transaction.now,
     )
 
 
@@ -79,7 +92,10 @@ def pause_at_cap(transaction: Transaction, batch_id: int, refusal: OverCap) -> N
     if cap.cause == Pause.DAILY_LIMIT:
         name, remedy = "daily limit", "It resumes when the limit is raised, or at midnight UTC."
     elif cap.cause == Pause.KEY_LIMIT:
-        name, remedy = "API key's limit", f"It resumes when the limit is raised, or on {cap.resets_at:%Y-%m-%d}."
+        name, remedy = (
+            "API key's limit",
+            f"It resumes when the limit is raised, or on {cap.resets_at:%Y-%m-%d}.",
+        )
     elif Batch.objects.get(id=batch_id).budget is None:
         name, remedy = "safety cap for a batch without a budget", "Resume with a budget to go on."
     else:
@@ -95,8 +111,8 @@ def _pause_after_sample(transaction: Transaction, batch: Batch) -> None:
     quote = batch.cost + cost_to_finish(batch)
     Batch.objects.filter(id=batch.id).update(expected_cost=quote)
     reason = (
-        f"The sample of {batch.total - batch.waiting:,} tasks cost {show(batch.cost)}. At that rate the other "
-        f"{batch.waiting:,} will cost about {show(quote - batch.cost)}. Resume to run them."
+        f"The sample of {batch.total - batch.waiting:,} tasks cost {show(batch.cost)}. At that rate the "
+        f"other {batch.waiting:,} will cost about {show(quote - batch.cost)}. Resume to run them."
     )
     pause(transaction, batch.id, Pause.SAMPLE, reason)
 

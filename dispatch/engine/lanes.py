@@ -32,7 +32,7 @@ class Lane:
         self.wait_until = 0.0
         self.halted = ""  # set the moment that a call finds the key or the credit gone
         self._ceiling = provider.max_concurrency or HIGHEST_LIMIT
-        self._ramping = True
+        self.ramping = True
         self._refusals_in_a_row = 0
         self._waiting: dict[Share, deque[asyncio.Future[None]]] = {}
         self._timer: asyncio.TimerHandle | None = None
@@ -43,7 +43,7 @@ class Lane:
 
     def start_at(self, limit: int) -> None:
         """Takes a batch's stated concurrency on trust, unless the provider has already objected."""
-        if self._ramping:
+        if self.ramping:
             self._ceiling = self.stated_limit or max(self._ceiling, limit)
             self.limit = min(self._ceiling, max(self.limit, limit))
 
@@ -57,12 +57,12 @@ class Lane:
         """A call was answered, or began to be."""
         self._refusals_in_a_row = 0
         if self._waiting:
-            step = 1.0 if self._ramping else 0.5 / self.limit
+            step = 1.0 if self.ramping else 0.5 / self.limit
             self.limit = min(self._ceiling, self.limit + step)
             self.grant()
 
     def congested(self) -> None:
-        self._ramping = False
+        self.ramping = False
         self.limit = max(1.0, self.limit - 1)
 
     def refused(self, retry_after: float | None) -> float:
@@ -83,7 +83,7 @@ class Lane:
         self.wait_until = max(self.wait_until, until)
 
     def grant(self) -> None:
-        """Gives free slots to the batches in turn. In a long wait all get one, to learn that they must move."""
+        """Gives free slots to the batches in turn. In a long wait all get one, and learn to move."""
         if not self._waiting:
             return
         wait = self.wait_until - time.time()

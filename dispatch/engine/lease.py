@@ -26,7 +26,9 @@ def take_lease() -> int:
 
 def renew(lease: int, transaction: Transaction) -> None:
     """Opens each of a runner's transactions, so nothing is written under a lease that was lost."""
-    if not select("UPDATE dispatch_lease SET renewed = %s WHERE id = %s RETURNING id", [transaction.revision, lease]):
+    if not select(
+        "UPDATE dispatch_lease SET renewed = %s WHERE id = %s RETURNING id", [transaction.revision, lease]
+    ):
         raise LeaseLost
 
 

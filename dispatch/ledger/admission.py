@@ -126,6 +126,8 @@ def _caps_of_open_batches(batch_ids: set[int], day: date) -> dict[int, list[Cap]
     for batch_id, cap, key_id, key_limit, period in rows:
         caps[batch_id] = own = [] if cap is None else [Cap(Pause.BUDGET, batch_meter(batch_id), cap)]
         if key_limit is not None:
-            own.append(Cap(Pause.KEY_LIMIT, key_meter(key_id, period, day), key_limit, period_end(period, day)))
+            own.append(
+                Cap(Pause.KEY_LIMIT, key_meter(key_id, period, day), key_limit, period_end(period, day))
+            )
         own += shared
     return caps

@@ -1,13 +1,14 @@
 """Closes ledger rows: of calls that ended, and of calls whose process died."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from dispatch.ledger.entries import Account, CallEnd, Ticket
 from dispatch.ledger.throttles import Throttles
 from dispatch.ledger.totals import Totals
 from dispatch.ledger.writer import Phase, Step
 from dispatch.models import Basis, Call, CallStatus
-from router.pricing.tariff import Bill, Tokens
+from router.pricing.tariff import Bill, Level, Tokens
 from router.registry.catalog import current_catalog
 from router.storage.clock import Transaction
 from router.storage.rows import Columns
@@ -62,7 +63,7 @@ def settle_abandoned(transaction: Transaction, runner: int) -> None:
                 ticket_of(call),
                 CallStatus.CUT,
                 tokens,
-                Bill(cost, call.rates, call.price_level, call.guessed),
+                Bill(cost, call.rates, cast(Level, call.price_level), call.guessed),
                 Basis.ESTIMATED,
                 held=call.reserved - cost,
                 error="The process stopped during this call. It was possibly billed.",

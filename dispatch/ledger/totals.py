@@ -6,22 +6,24 @@ from typing import TypeVar
 
 from dispatch.ledger.entries import CallEnd
 from dispatch.ledger.meters import Balance, meters_of, move_meters
-from dispatch.models import Attempt, Basis, Batch, CallStatus, Spend, Task
+from dispatch.models import Attempt, Basis, Batch, CallStatus, DailySpend, Spend, Task
 from router.storage.clock import Transaction
 from router.storage.rows import Columns, among, execute
 
-_SPEND = Columns(
-    Spend,
+_ROLLUP = (
     *("hour", "batch_id", "api_key_id", "provider", "model", "kind"),
     *("calls", "errors", "duration_ms", "input_tokens", "cache_read_tokens", "cache_write_tokens"),
     *("output_tokens", "reasoning_tokens", "cost", "estimated_cost", "guessed_cost", "held"),
 )
+_SPEND = Columns(Spend, *_ROLLUP)
+_DAILY_SPEND = Columns(DailySpend, *_ROLLUP)
 _USAGE = ("cost", "input_tokens", "output_tokens")
 _ATTEMPTS = Columns(Attempt, "id", *_USAGE)
 _TASKS = Columns(Task, "id", *_USAGE, "revision")
 _BATCHES = Columns(Batch, "id", "cost")
 
 _Sums = tuple[int, ...]
+_Cell = tuple[int, int, int, str, str, str]
 Key = TypeVar("Key")
 
 
@@ -30,7 +32,7 @@ class Totals:
 
     def __init__(self) -> None:
         self._meters: defaultdict[str, Balance] = defaultdict(Balance)
-        self._spend: dict[tuple[object, ...], _Sums] = {}
+        self._spend: dict[_Cell, _Sums] = {}
         self._attempts: dict[int, _Sums] = {}
         self._tasks: dict[int, _Sums] = {}
         self._batches: defaultdict[int, int] = defaultdict(int)
@@ -48,8 +50,14 @@ class Totals:
     def write(self, transaction: Transaction) -> None:
         move_meters(self._meters)
         _SPEND.accumulate([(*cell, *sums) for cell, sums in self._spend.items()], keys=6)
+        days: dict[_Cell, _Sums] = {}
+        for cell, sums in self._spend.items():
+            _add(days, (cell[0] - cell[0] % 24, *cell[1:]), sums, 1)
+        _DAILY_SPEND.accumulate([(*cell, *sums) for cell, sums in days.items()], keys=6)
         _ATTEMPTS.update([(key, *sums) for key, sums in self._attempts.items()], adding=_USAGE)
-        _TASKS.update([(key, *sums, transaction.revision) for key, sums in self._tasks.items()], adding=_USAGE)
+        _TASKS.update(
+            [(key, *sums, transaction.revision) for key, sums in self._tasks.items()], adding=_USAGE
+        )
         _BATCHES.update(list(self._batches.items()), adding=["cost"])
         if self._estimated:
             execute(f"UPDATE dispatch_attempt SET cost_estimated = TRUE WHERE id IN {among(self._estimated)}")

@@ -66,6 +66,10 @@ class Writer:
             self._flushing = asyncio.create_task(self._flush())
         return future
 
+    def send(self, step: Step[Item, Result], item: Item) -> None:
+        """Queues a write that nobody waits for. Whatever is posted later commits with it or after it."""
+        self.post(step, item).add_done_callback(_log_failure)
+
     async def run(self, function: Callable[[], Result]) -> Result:
         """Runs other database work on the writer's thread, between transactions."""
         return await asyncio.get_running_loop().run_in_executor(self._thread, _reconnecting, function)
@@ -74,10 +78,13 @@ class Writer:
         """For shutting down: writes now fail where they would have waited for the database."""
         self._closing = True
 
-    async def aclose(self) -> None:
+    async def drain(self) -> None:
         self.give_up_on_outage()
         if self._flushing is not None:
             await self._flushing
+
+    async def aclose(self) -> None:
+        await self.drain()
         await self.run(lambda: connection.close())
         self._thread.shutdown()
 
@@ -107,7 +114,7 @@ class Writer:
                 future.set_result(result)
 
     async def _write_when_possible(self, queued: list[_Queued]) -> list[object]:
-        """Waits out a full disk or a lost database. Calls are admitted by writes, so none leaves meanwhile."""
+        """Waits out a full disk or a lost database. A write admits each call, so none leaves meanwhile."""
         while True:
             try:
                 results = await self.run(lambda: self._write(queued))
@@ -149,3 +156,9 @@ def _reconnecting(function: Callable[[], Result]) -> Result:
     except (OperationalError, InterfaceError):
         connection.close()
         raise
+
+
+def _log_failure(written: "asyncio.Future[Any]") -> None:
+    error = written.exception()
+    if error is not None and not isinstance(error, WriterClosed):
+        logger.error("A write failed", exc_info=error)

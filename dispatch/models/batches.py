@@ -50,6 +50,7 @@ class Batch(models.Model):
     max_cost = models.BigIntegerField(default=0)
     cost = models.BigIntegerField(default=0)
 
+    distinct_models = models.IntegerField(default=0)  # as planned, until the batch ends
     total = models.IntegerField(default=0)
     running = models.IntegerField(default=0)
     done = models.IntegerField(default=0)
@@ -106,6 +107,7 @@ class Task(models.Model):
     decision = models.BigIntegerField(null=True)
     model = models.CharField(max_length=300)
     provider = models.CharField(max_length=60)
+    contenders = models.TextField(db_default="")  # in an audition, the models that all answer it, as JSON
     attempt_count = models.IntegerField(db_default=0)
     # Attempts up to this id were made before the user's last retry or re-run, and bind nothing after it.
     restarted_after = models.BigIntegerField(db_default=0)

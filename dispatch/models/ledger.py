@@ -84,6 +84,10 @@ class Call(models.Model):
     def prompt_tokens(self) -> int:
         return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
 
+    @property
+    def seconds(self) -> float:
+        return self.duration_ms / 1000
+
 
 class Meter(models.Model):
     """What counts against one cap: a batch's, a day's or a key's."""

@@ -1,0 +1,100 @@
+"""Pause, resume and cancel. These change rows only: the runners see it at their next write or survey."""
+
+from decimal import Decimal
+
+from dispatch.batches.lookup import find_batch
+from dispatch.batches.status import UNFINISHED, conclude, cost_to_finish, finish, safety_cap
+from dispatch.ledger.meters import batch_meter, read_meters
+from dispatch.models import Attempt, AttemptStatus, Batch, BatchStatus, Pause, Queue, TaskStatus
+from router.errors import Conflict
+from router.money import limit_to_nanos
+from router.registry.catalog import current_catalog
+from router.registry.providers import resume_provider
+from router.storage.clock import Transaction, ordered
+
+ENDS_BY_ITSELF = (Pause.DAILY_LIMIT, Pause.KEY_LIMIT, Pause.PROVIDER)
+
+
+def pause_batch(batch_id: int) -> Batch:
+    """Calls in flight finish and are kept. No new one leaves."""
+    with ordered():
+        batch = controllable(batch_id)
+        if batch.status == BatchStatus.RUNNING or batch.pause in ENDS_BY_ITSELF:
+            batch.status, batch.pause, batch.reason = BatchStatus.PAUSED, Pause.USER, "Paused by request."
+            batch.save()
+    return batch
+
+
+def resume_batch(batch_id: int, budget: Decimal | None = None, *, runner: int | None = None) -> Batch:
+    with ordered() as transaction:
+        batch = controllable(batch_id)
+        if batch.status == BatchStatus.CANCELLED:
+            raise Conflict(f"Batch {batch.id} was cancelled. Retry its cancelled tasks to run them.")
+        if budget is not None:
+            batch.budget = batch.cap = limit_to_nanos(budget)
+            batch.save()
+        if batch.status == BatchStatus.DONE:
+            return batch
+
+        if batch.pause in (Pause.BUDGET, Pause.SAMPLE):
+            extend_safety_cap(batch, cost_to_finish(batch))
+        if batch.pause == Pause.SAMPLE:
+            batch.tasks.filter(queue=Queue.HELD).update(queue=Queue.READY)
+        batch.checks_trusted |= batch.pause == Pause.CHECKS
+        batch.runner = runner or (batch.runner if batch.status == BatchStatus.RUNNING else None)
+        providers = current_catalog().providers
+        for key in batch.tasks.filter(queue=Queue.PARKED).values_list("provider", flat=True).distinct():
+            if key in providers and providers[key].paused:
+                resume_provider(key)
+        _set_going(transaction, batch)
+    return find_batch(batch_id)
+
+
+def wake(batch_id: int) -> None:
+    """Tries again after a wait has run out or the configuration has changed. It pauses anew if it must."""
+    with ordered() as transaction:
+        batch = Batch.objects.get(id=batch_id)
+        if batch.status == BatchStatus.RUNNING or batch.pause in ENDS_BY_ITSELF:
+            _set_going(transaction, batch)
+
+
+def cancel_batch(batch_id: int) -> Batch:
+    """Finished answers are kept. Calls in flight are cut, and stay in the ledger as possibly billed."""
+    with ordered() as transaction:
+        batch = controllable(batch_id)
+        if batch.status in UNFINISHED:
+            tasks = batch.tasks.filter(status__in=(TaskStatus.WAITING, TaskStatus.RUNNING))
+            unfinished = (AttemptStatus.RUNNING, AttemptStatus.SUSPENDED)
+            Attempt.objects.filter(task__in=tasks, status__in=unfinished).update(
+                status=AttemptStatus.CANCELLED
+            )
+            tasks.update(
+                status=TaskStatus.CANCELLED,
+                queue=Queue.OUT,
+                runner=None,
+                error="",
+                revision=transaction.revision,
+            )
+            finish(transaction, batch.id, BatchStatus.CANCELLED)
+    return find_batch(batch_id)
+
+
+def controllable(batch_id: int) -> Batch:
+    batch = find_batch(batch_id)
+    if batch.is_gateway:
+        raise Conflict(f"Batch {batch.id} is a log of gateway turns. Its key's settings control those.")
+    return batch
+
+
+def extend_safety_cap(batch: Batch, expected_cost: int) -> None:
+    """Asking for more work renews the allowance of a batch without a budget. A budget moves only by hand."""
+    if batch.budget is None:
+        meter = batch_meter(batch.id)
+        batch.cap = max(batch.cap or 0, read_meters([meter])[meter].committed + safety_cap(expected_cost))
+
+
+def _set_going(transaction: Transaction, batch: Batch) -> None:
+    batch.tasks.filter(queue=Queue.PARKED).update(queue=Queue.READY, error="", revision=transaction.revision)
+    batch.status, batch.pause, batch.reason, batch.resume_at = BatchStatus.RUNNING, "", "", None
+    batch.save()
+    conclude(transaction, [batch.id])

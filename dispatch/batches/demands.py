@@ -1,0 +1,106 @@
+"""Puts a task to the router. The quote and the engine both go through here, so they cannot disagree."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import msgspec
+
+from dispatch.checks.run import JUDGE_OUTPUT_LIMIT
+from dispatch.intake.spec import BatchOptions
+from dispatch.intake.work import Message, Work
+from dispatch.tools.toolbox import MAX_RESULT_BYTES, builtin_definitions
+from router.learning.routing import Router
+from router.policy.cards import ModelCard
+from router.policy.demand import Demand, RouteOptions
+from router.policy.tokens import estimate_tokens
+from router.registry.catalog import Entry
+
+# What one step of an agent may add to its conversation.
+MOST_TOOL_CALLS_A_STEP = 8
+RESULT_BYTES_A_STEP = 2 * MAX_RESULT_BYTES
+
+TOKENS_PER_MESSAGE = 5
+TYPICAL_IMAGE_TOKENS = 1_000
+
+
+def route_options(options: BatchOptions, *, frontier: bool = False) -> RouteOptions:
+    return RouteOptions(
+        policy=options.policy,
+        use_rankings=options.use_rankings,
+        providers=frozenset(options.providers) if options.providers else None,
+        preset=options.preset,
+        answer_value=None if options.answer_value is None else float(options.answer_value),
+        budget=None if options.budget is None else float(options.budget),
+        audition=options.audition,
+        seed=options.seed or 0,
+        frontier=frontier,
+    )
+
+
+def demand_of(work: Work, options: BatchOptions) -> Demand:
+    tokens = message_tokens(work.messages)
+    if work.tools or work.response_format:
+        tokens += json_tokens([work.tools, work.response_format])
+    if is_agent(work):
+        tokens += json_tokens(builtin_definitions(work.files))
+    return Demand(
+        text=work.text,
+        input_tokens=tokens,
+        template=options.template,
+        kind=work.kind,
+        max_tokens=work.max_tokens,
+        needs_tools=bool(work.tools) or (is_agent(work) and bool(options.tool_servers)),
+        needs_images=work.needs_images,
+        least_reasoning=work.least_reasoning,
+        pinned=work.pinned,
+        escalations=options.escalations if work.checks and not work.pinned else 0,
+    )
+
+
+def is_agent(work: Work) -> bool:
+    """A task that brings tools of its own is one call: nothing here could run them."""
+    return work.mode == "subagent" and not work.tools
+
+
+def output_limit(work: Work, card: ModelCard) -> int:
+    asked = Demand(text="", input_tokens=0, max_tokens=work.max_tokens, least_reasoning=work.least_reasoning)
+    return asked.output_limit(card)
+
+
+def message_tokens(messages: Sequence[Message]) -> int:
+    tokens = TOKENS_PER_MESSAGE * len(messages)
+    for message in messages:
+        content = message.get("content")
+        if isinstance(content, str):
+            tokens += estimate_tokens(content)
+        elif isinstance(content, list):
+            tokens += sum(map(_part_tokens, content))
+        if "tool_calls" in message:
+            tokens += json_tokens(message["tool_calls"])
+    return tokens
+
+
+def _part_tokens(part: Any) -> int:
+    is_image = isinstance(part, dict) and part.get("type") == "image_url"
+    return TYPICAL_IMAGE_TOKENS if is_image else json_tokens(part)
+
+
+def json_tokens(value: object) -> int:
+    return estimate_tokens(msgspec.json.encode(value).decode())
+
+
+def pick_judge(
+    router: Router, options: BatchOptions, input_tokens: int, excluded: Collection[str] = ()
+) -> Entry | None:
+    """The batch's own choice, or else the rules' best all-rounder among its providers."""
+    demand = Demand(
+        text="",
+        input_tokens=input_tokens,
+        kind="general",
+        max_tokens=JUDGE_OUTPUT_LIMIT,
+        pinned=options.judge,
+        excluded=frozenset(excluded),
+    )
+    rules = RouteOptions(policy="rules", use_rankings=False, providers=route_options(options).providers)
+    model = router.plan([demand], rules).choices[0].model
+    return router.catalog.entries[model] if model else None

@@ -1,0 +1,155 @@
+"""The plan for a batch and its price. Quoting calls no model, stores nothing and teaches nothing."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from dispatch.batches.ceilings import Ceilings
+from dispatch.batches.demands import demand_of, pick_judge, route_options
+from dispatch.checks.run import needs_judge
+from dispatch.intake.spec import BatchOptions, BatchSpec, dump_options, dump_task
+from dispatch.intake.work import Work, resolve
+from dispatch.models import ApiKey
+from dispatch.tools.servers import named_servers
+from router.errors import BadInput, Forbidden
+from router.learning.routing import Router, current_router
+from router.money import Nanos, to_nanos, to_usd
+from router.policy.choice import Choice, Plan
+from router.policy.demand import Demand
+
+EXCERPT_CHARACTERS = 120
+# A judge reads the task and the answer with its instructions, and writes a short verdict.
+_JUDGE_INSTRUCTION_TOKENS = 250
+_JUDGE_VERDICT_TOKENS = 80
+
+
+@dataclass(slots=True)
+class Line:
+    """One task's part of a quote."""
+
+    excerpt: str
+    choice: Choice
+    expected_cost: Nanos = 0
+    max_cost: Nanos = 0
+    checked: bool = False
+    twin_of: int | None = None  # the place of an identical task, whose answer it gets for nothing
+
+
+@dataclass(frozen=True, slots=True)
+class Quote:
+    spec: BatchSpec
+    fingerprint: str  # the same for the same work, whatever it is named or budgeted
+    lines: list[Line]
+    plan: Plan
+    expected_cost: Nanos
+    max_cost: Nanos
+
+    @property
+    def distinct_models(self) -> int:
+        return len({line.choice.model for line in self.lines} - {None})
+
+
+def make_quote(
+    spec: BatchSpec, key: ApiKey | None = None, *, frontier: bool = False, router: Router | None = None
+) -> Quote:
+    router = router or current_router()
+    spec = _bound_by_key(spec, key)
+    _check_names(spec, router)
+    fingerprint = _fingerprint(spec)
+    if spec.seed is None:
+        # Taken from the work itself, so that a batch runs the plan that its preview showed.
+        spec = spec.model_copy(update={"seed": int(fingerprint[:12], 16)})
+
+    works = [resolve(task, spec) for task in spec.tasks]
+    originals = list(range(len(works))) if spec.repeats else _originals(works)
+    unique = [place for place, original in enumerate(originals) if place == original]
+    plan, priced = price(router, spec, [works[place] for place in unique], frontier=frontier)
+    by_place = dict(zip(unique, priced, strict=True))
+    lines = [
+        by_place.get(place) or replace(by_place[original], expected_cost=0, max_cost=0, twin_of=original)
+        for place, original in enumerate(originals)
+    ]
+    expected = sum(line.expected_cost for line in priced)
+    return Quote(spec, fingerprint, lines, plan, expected, sum(line.max_cost for line in priced))
+
+
+def price(
+    router: Router, options: BatchOptions, works: Sequence[Work], *, frontier: bool = False
+) -> tuple[Plan, list[Line]]:
+    demands = [demand_of(work, options) for work in works]
+    plan = router.plan(demands, route_options(options, frontier=frontier))
+    judged = [demand for work, demand in zip(works, demands, strict=True) if needs_judge(work.checks)]
+    judge = pick_judge(router, options, max(demand.input_tokens for demand in judged)) if judged else None
+    ceilings = Ceilings(router.catalog, options, judge)
+
+    def line(work: Work, demand: Demand, choice: Choice) -> Line:
+        if choice.model is None:
+            return Line(_excerpt(work, options), choice)
+        expected = choice.expected_cost
+        if judge is not None and needs_judge(work.checks):
+            to_read = _JUDGE_INSTRUCTION_TOKENS + demand.input_tokens + choice.expected_output_tokens
+            expected += to_read * judge.card.input_price + _JUDGE_VERDICT_TOKENS * judge.card.output_price
+        most = ceilings.of(work, demand, choice.model)
+        return Line(_excerpt(work, options), choice, min(to_nanos(expected), most), most, bool(work.checks))
+
+    return plan, [line(*each) for each in zip(works, demands, plan.choices, strict=True)]
+
+
+def excerpt_of(text: str) -> str:
+    return " ".join(text[: 2 * EXCERPT_CHARACTERS].replace("\0", "").split())[:EXCERPT_CHARACTERS]
+
+
+def _excerpt(work: Work, options: BatchOptions) -> str:
+    """Under a template every prompt starts alike, so the row's own text is shown."""
+    opening = (options.template or "").partition("{")[0]
+    return excerpt_of(work.text.removeprefix(opening))
+
+
+def _originals(works: Sequence[Work]) -> list[int]:
+    """For each task, the place of the first that asks for exactly the same."""
+    by_text: dict[str, int] = {}
+    by_whole: dict[str, int] = {}
+    originals = []
+    for place, work in enumerate(works):
+        first = by_text.setdefault(work.text, place)
+        originals.append(first if works[first] == work else by_whole.setdefault(repr(work), place))
+    return originals
+
+
+def _fingerprint(spec: BatchSpec) -> str:
+    incidental = {"name": "", "budget": None, "confirm": False, "sample": None, "concurrency": None}
+    digest = hashlib.sha256(dump_options(spec.model_copy(update=incidental)).encode())
+    for task in spec.tasks:
+        digest.update(dump_task(task).encode())
+    return digest.hexdigest()
+
+
+def _bound_by_key(spec: BatchSpec, key: ApiKey | None) -> BatchSpec:
+    """A key's providers bind the batch. Its policy and answer value are defaults."""
+    if key is None:
+        return spec
+    if key.providers and (outside := set(spec.providers or ()) - set(key.providers)):
+        allowed = ", ".join(key.providers)
+        raise Forbidden(f"This key may not use {min(outside)!r}, only {allowed}.", field="providers")
+    dialled = spec.answer_value is not None or spec.preset is not None or key.answer_value is None
+    return spec.model_copy(
+        update={
+            "providers": spec.providers or (tuple(key.providers) if key.providers else None),
+            "policy": spec.policy or key.policy or None,
+            "answer_value": spec.answer_value if dialled else Decimal(to_usd(key.answer_value or 0)),
+        }
+    )
+
+
+def _check_names(options: BatchOptions, router: Router) -> None:
+    catalog = router.catalog
+    if unknown := set(options.providers or ()) - catalog.providers.keys():
+        known = ", ".join(sorted(catalog.providers))
+        raise BadInput(f"No provider is called {min(unknown)!r}. There are: {known}.", field="providers")
+    if options.judge is not None and pick_judge(router, options, 0) is None:
+        raise BadInput(
+            f"{options.judge!r} is not an available model of this batch's providers.", field="judge"
+        )
+    if options.tool_servers:
+        named_servers(options.tool_servers)

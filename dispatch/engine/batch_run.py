@@ -1,0 +1,45 @@
+"""What the workers of one batch share in one process."""
+
+import asyncio
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from dispatch.engine.interrupts import Interrupts
+from dispatch.engine.lanes import Share
+from dispatch.engine.parts import Engine
+from dispatch.intake.spec import BatchOptions
+from dispatch.models import ToolServer
+from router.policy.demand import RouteOptions
+
+
+class CapQueue:
+    """Workers whose call does not fit under a cap until others settle. They are woken one at a time."""
+
+    def __init__(self) -> None:
+        self._waiting: deque[asyncio.Future[None]] = deque()
+
+    async def wait(self) -> None:
+        turn = asyncio.get_running_loop().create_future()
+        self._waiting.append(turn)
+        await turn
+
+    def nudge(self) -> None:
+        while self._waiting:
+            turn = self._waiting.popleft()
+            if not turn.done():
+                turn.set_result(None)
+                return
+
+
+@dataclass(slots=True, eq=False)
+class BatchRun:
+    engine: Engine
+    id: int
+    api_key_id: int
+    options: BatchOptions
+    routing: RouteOptions
+    tool_servers: Sequence[ToolServer]
+    share: Share
+    interrupts: Interrupts = field(default_factory=Interrupts)
+    cap_queue: CapQueue = field(default_factory=CapQueue)

@@ -1,0 +1,89 @@
+"""Keeps one batch's workers supplied: a few more tasks than each provider can take, and no more."""
+
+import asyncio
+import logging
+from collections import Counter
+from functools import partial
+
+from dispatch.engine.batch_run import BatchRun
+from dispatch.engine.claiming import CLAIM, Claim
+from dispatch.engine.interrupts import Stop
+from dispatch.engine.job import Job
+from dispatch.engine.lanes import FIRST_LIMIT
+from dispatch.engine.worker import work_on
+from dispatch.ledger.writer import WriterClosed
+
+logger = logging.getLogger(__name__)
+
+# Until its checks are trusted, a batch runs only this many checked tasks at once on a provider.
+ON_PROBATION = 32
+
+
+class Feeder:
+    def __init__(self, run: BatchRun) -> None:
+        self.run = run
+        self._ready: set[str] = set()  # providers that have tasks in the queue
+        self._claiming: set[str] = set()
+        self._held: Counter[str] = Counter()
+        self._workers: set[asyncio.Task[None]] = set()
+        self._checks_trusted = False
+        self._seen_checks = True
+
+    @property
+    def idle(self) -> bool:
+        return not self._workers and not self._claiming
+
+    def offer(self, providers: set[str], *, checks_trusted: bool) -> None:
+        self._ready, self._checks_trusted = set(providers), checks_trusted
+        # Money may have come free in another process or batch.
+        self.run.cap_queue.nudge()
+        for provider in providers:
+            self._top_up(provider)
+
+    def _top_up(self, provider: str) -> None:
+        run = self.run
+        if provider not in self._ready or provider in self._claiming or run.interrupts.stop_asked != Stop.NO:
+            return
+        slots = self._slots(provider)
+        spare = max(2, slots // 2)
+        if self._seen_checks and not self._checks_trusted:
+            slots, spare = min(slots, ON_PROBATION), 0
+        room = slots + spare - self._held[provider]
+        if room > spare // 2:
+            self._claiming.add(provider)
+            claim = Claim(run.engine.lease, run.id, run.api_key_id, run.options, provider, room)
+            run.engine.writer.post(CLAIM, claim).add_done_callback(partial(self._start, claim))
+
+    def _slots(self, provider: str) -> int:
+        engine, wanted = self.run.engine, self.run.share.limit
+        entry = engine.router.catalog.providers.get(provider)
+        if entry is None:
+            return FIRST_LIMIT
+        lane = engine.lanes.of(entry)
+        if wanted is None:
+            return int(lane.limit)
+        lane.start_at(wanted)
+        return min(wanted, int(lane.limit))
+
+    def _start(self, claim: Claim, claimed: "asyncio.Future[list[Job]]") -> None:
+        provider = claim.provider
+        self._claiming.discard(provider)
+        if error := claimed.exception():
+            if not isinstance(error, WriterClosed):
+                logger.error("Tasks of batch %d could not be claimed", claim.batch_id, exc_info=error)
+            return
+        jobs = claimed.result()
+        if len(jobs) < claim.count:
+            self._ready.discard(provider)
+        self._seen_checks = any(job.work.checks for job in jobs)
+        self._held[provider] += len(jobs)
+        for job in jobs:
+            worker = asyncio.create_task(work_on(self.run, job))
+            self._workers.add(worker)
+            worker.add_done_callback(partial(self._finished, provider))
+        self._top_up(provider)
+
+    def _finished(self, provider: str, worker: "asyncio.Task[None]") -> None:
+        self._workers.discard(worker)
+        self._held[provider] -= 1
+        self._top_up(provider)

@@ -1,0 +1,95 @@
+"""One task from claim to result: answer, check, then escalate, fall back or finish."""
+
+import logging
+from dataclasses import replace
+from functools import partial
+from typing import Literal
+
+from dispatch.batches.demands import demand_of
+from dispatch.engine.agent import converse
+from dispatch.engine.batch_run import BatchRun
+from dispatch.engine.calling import FAILURES_BEFORE_MOVING
+from dispatch.engine.ending import END, Ending, Finish, Release
+from dispatch.engine.job import Answer, Job
+from dispatch.engine.judging import check
+from dispatch.engine.setbacks import Hopeless, ModelFailed, Suspended, ToolsUnavailable, Unavailable
+from dispatch.ledger.writer import WriterClosed
+from dispatch.models import AttemptStatus
+from router.policy.choice import Choice
+
+logger = logging.getLogger(__name__)
+
+
+async def work_on(run: BatchRun, job: Job) -> None:
+    post = run.engine.writer.post
+    try:
+        try:
+            while following := await post(END, await _attempt(run, job)):
+                job.tried.add(job.attempt.model)
+                job.attempt = following
+        except WriterClosed:
+            raise
+        except Exception as error:
+            logger.exception("Task %d met a fault", job.task_id)
+            job.attempt.transcript.clear()
+            await post(
+                END,
+                _failed(job, AttemptStatus.ERROR, f"Internal error ({type(error).__name__}); see the log."),
+            )
+    except WriterClosed:
+        pass  # the lease is over, and whoever ends it puts the task back
+
+
+async def _attempt(run: BatchRun, job: Job) -> Ending:
+    """Runs the job's current attempt, and decides what comes after it."""
+    attempt = job.attempt
+    fall_back = partial(_next_model, run, job, "fallback")
+    try:
+        said = await converse(run, job, can_move=lambda: fall_back() is not None)
+        result = None if said.cut_short else await check(run, job, said.text)
+    except Suspended:
+        return Ending(job, AttemptStatus.SUSPENDED, Release())
+    except ToolsUnavailable as reason:
+        return Ending(job, AttemptStatus.SUSPENDED, Release(str(reason)))
+    except Unavailable as reason:
+        if choice := fall_back():
+            return Ending(job, AttemptStatus.ERROR, choice, error=str(reason))
+        return Ending(job, AttemptStatus.SUSPENDED, Release(str(reason), reason.until))
+    except Hopeless as reason:
+        return _failed(job, AttemptStatus.ERROR, str(reason))
+    except ModelFailed as reason:
+        return _failed(job, AttemptStatus.ERROR, str(reason), fall_back())
+
+    if said.cut_short and not said.text.strip():
+        # Paid for in full with nothing to show, so it uses up as many tries as a model is given.
+        job.failures += FAILURES_BEFORE_MOVING
+        return _failed(job, AttemptStatus.TRUNCATED, said.cut_short, fall_back())
+
+    passed = result.passed if result else None
+    answer = Answer(attempt.id, attempt.model, said.text, not said.cut_short, passed)
+    job.answers.append(answer)
+    status = AttemptStatus.ANSWERED if answer.whole else AttemptStatus.TRUNCATED
+    error = f"The check failed: {result.detail}" if result and passed is False else said.cut_short
+    then: Finish | Choice = Finish(answer, error)
+    if error and job.work.checks and len(job.answers) <= run.options.escalations:
+        then = _next_model(run, job, "escalation") or then
+    return Ending(job, status, then, said.text, said.cut_short, result)
+
+
+def _failed(job: Job, status: AttemptStatus, error: str, instead: Choice | None = None) -> Ending:
+    return Ending(
+        job, status, instead or Finish(job.answers[-1] if job.answers else None, error), error=error
+    )
+
+
+def _next_model(run: BatchRun, job: Job, chooser: Literal["escalation", "fallback"]) -> Choice | None:
+    if job.attempt.chooser == "pinned" or (chooser == "fallback" and job.failures >= run.options.tries):
+        return None
+    engine = run.engine
+    excluded = job.tried | {job.attempt.model} | engine.out_of_reach()
+    if not job.attempt.model.startswith("builtin/"):
+        # A missing key must never hand paid work to the tiny models.
+        excluded |= {card.name for card in engine.router.catalog.cards if card.provider == "builtin"}
+    demand = replace(demand_of(job.work, run.options), excluded=frozenset(excluded))
+    choice = engine.router.reroute(demand, run.routing, chooser)
+    return choice if choice.model else None
