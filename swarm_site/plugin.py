@@ -32,7 +32,7 @@ def rankings(*, model: str = "", kind: str = "") -> "Rankings":
     """What `GET /api/rankings` answers. It reads the database, so call it from a plain function."""
     from router.learning import rankings as source
 
-    return source.rankings(source.RankingFilter(model=model, kind=kind))
+    return source.rankings(source.RankingFilter.model_validate({"model": model, "kind": kind}))
 
 
 def usage() -> "Usage":

@@ -2,8 +2,8 @@
 
 from ninja import Router
 
-from dispatch.api import tool_servers
+from dispatch.api import costs
 
 ROUTERS: list[Router] = [
-    tool_servers.router,
+    costs.router,
 ]

@@ -6,6 +6,7 @@ from dispatch.checks.number import Number
 from dispatch.checks.patterns import Regex, Script
 from dispatch.checks.rubric import Rubric
 from dispatch.checks.schema import JsonSchema
+from dispatch.checks.spec import All
 from dispatch.checks.text import Contains, Equals
 from router.plugins import hookimpl
 
@@ -21,4 +22,5 @@ def swarm_checks() -> list[CheckType]:
         CheckType("json_schema", JsonSchema),
         CheckType("python", Python),
         CheckType("rubric", Rubric),
+        CheckType("all", All),
     ]

@@ -7,7 +7,7 @@ from dispatch.checks.answers import extract_json, without_thoughts
 from dispatch.checks.assertions import Python
 from dispatch.checks.check import PASSED, CheckResult
 from dispatch.checks.rubric import JUDGE_OUTPUT_LIMIT, read_verdict, rubric_messages
-from dispatch.checks.spec import CheckSpec
+from dispatch.checks.spec import CheckSpec, flattened
 from router.plugins import FAULTS, call_off_loop, describe_fault, report_fault, storable
 
 __all__ = [
@@ -34,16 +34,17 @@ class JudgeUnavailable(Exception):
 
 def is_instant(checks: Sequence[CheckSpec]) -> bool:
     """Whether `run_checks` would finish without yielding to the event loop."""
-    return all(check.type in _INSTANT for check in checks)
+    return all(check.type in _INSTANT for check in flattened(checks))
 
 
 def needs_judge(checks: Sequence[CheckSpec]) -> bool:
-    return any(check.type == "rubric" for check in checks)
+    return any(check.type == "rubric" for check in flattened(checks))
 
 
 def judge_messages(checks: Sequence[CheckSpec], answer: str, *, question: str) -> list[dict[str, str]]:
     """The one request that grades all of a task's rubrics."""
-    return rubric_messages([str(check.value) for check in checks if check.type == "rubric"], question, answer)
+    rubrics = [str(check.value) for check in flattened(checks) if check.type == "rubric"]
+    return rubric_messages(rubrics, question, answer)
 
 
 async def run_checks(checks: Sequence[CheckSpec], answer: str, *, question: str, judge: Judge) -> CheckResult:
@@ -57,7 +58,7 @@ async def run_checks(checks: Sequence[CheckSpec], answer: str, *, question: str,
     if not answer:
         return CheckResult(False, "The answer is empty.")
     overall = PASSED
-    for check in sorted(checks, key=lambda check: check.type not in _INSTANT):
+    for check in sorted(flattened(checks), key=lambda check: check.type not in _INSTANT):
         if check.type != "rubric":
             result = await _run_one(check, answer, question)
             if result.passed is False:

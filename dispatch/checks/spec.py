@@ -1,10 +1,11 @@
 """A check as a task carries it, and turning that into something that can run."""
 
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from typing import Any, Self
 
 import msgspec
-from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, model_validator
 
 from dispatch.checks.check import Check, CheckType
 from router.plugins import FAULTS, collect_named, describe_fault, register_builtin, report_fault
@@ -38,6 +39,20 @@ class CheckSpec(BaseModel):
         if len(settings) > MAX_CHECK_BYTES:
             raise ValueError(f"a check may be at most {MAX_CHECK_BYTES:,} bytes long")
         return _compile(self.type, settings)
+
+
+class All(Check):
+    """Several checks as one."""
+
+    value: list[CheckSpec] = Field(min_length=1, max_length=20)
+
+
+def flattened(checks: Iterable[CheckSpec]) -> Iterator[CheckSpec]:
+    for check in checks:
+        if check.type == "all":
+            yield from flattened(CheckSpec.model_validate(part, context=STORED) for part in check.value)
+        else:
+            yield check
 
 
 @cache

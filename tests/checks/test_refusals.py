@@ -24,6 +24,7 @@ from dispatch.checks.spec import CheckSpec
         ({"type": "json_schema", "value": {"$ref": "#/$defs/absent"}}, "absent"),
         ({"type": "python", "value": "assert ("}, "line 1"),
         ({"type": "python", "value": "len(answer) > 3"}, "could never fail"),
+        ({"type": "all", "value": [{"type": "regex", "value": "("}]}, "regex check"),
         ({"type": "rubric", "value": " "}, "must not be blank"),
     ],
 )

@@ -52,6 +52,14 @@ async def test_no_judge_is_paid_for_an_answer_that_already_failed():
     assert (await run_checks([POLITE, GREETS], "Go away.", question="", judge=no_judge)).passed is False
 
 
+async def test_all_holds_several_checks():
+    both = CheckSpec(type="all", value=[POLITE.model_dump(), GREETS.model_dump()])
+    assert needs_judge([both])
+    assert (await judged("VERDICT: PASS", [both])).passed is True
+    assert (await judged("VERDICT: FAIL", [both])).passed is False
+    assert (await run_checks([both], "Go away.", question="", judge=no_judge)).passed is False
+
+
 async def test_a_check_that_cannot_run_withholds_a_pass_but_not_a_failure():
     gone = CheckSpec.model_validate({"type": "uninstalled"}, context=STORED)
     assert (await judged("VERDICT: PASS", [gone, GREETS, POLITE])).passed is None

@@ -10,7 +10,7 @@ def test_an_admin_adds_tests_and_removes_a_server(module_site):
     api = module_site.api
     assert api.post("/api/tool-servers", json={"name": "shop", "command": SHOP}).status_code == 201
     assert api.post("/api/tool-servers", json={"name": "shop", "command": SHOP}).status_code == 409
-    assert "shop" in [server["name"] for server in api.get("/api/tool-servers").json()]
+    assert "shop" in [server["name"] for server in api.get("/api/tool-servers").json()["tool_servers"]]
     probe = api.post("/api/tool-servers/shop/test").json()
     assert {"name": "add", "description": "Add two numbers."} in probe["tools"]
     assert api.delete("/api/tool-servers/shop").status_code == 204
