@@ -1,0 +1,1 @@
+"""Timings. Each module runs with `python -m benchmarks.NAME`."""

@@ -1,0 +1,1 @@
+"""The parts of a synthetic history: its models and prompts, its calendar, and its outcomes."""

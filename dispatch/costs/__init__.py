@@ -1,0 +1,1 @@
+"""Whatever reads the ledger: usage reports, lists of calls, metrics and repricing."""

@@ -1,0 +1,42 @@
+"""Repricing past calls: choose them, see what would change, confirm."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_http_methods
+from django_htmx.http import HttpResponseClientRedirect
+
+from dispatch.costs import repricing
+from dispatch.costs.repricing import Changes
+from dispatch.costs.scope import Scope
+from router.access import admin_page
+from router.money import show
+from router.registry.catalog import current_catalog
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@admin_page
+def reprice(request: HttpRequest) -> HttpResponse:
+    """Only a POST reads the ledger, so following a link here is quick."""
+    if request.method != "POST":
+        catalog = current_catalog()
+        context = {
+            "scope": Scope.parse(request.GET.dict()),
+            "providers": catalog.providers.values(),
+            "models": sorted(catalog.entries),
+            "records": [(record, Changes.of(record).total()) for record in repricing.past_repricings()],
+        }
+        return render(request, "costs/reprice.html", context)
+
+    scope = Scope.parse(request.POST.dict())
+    if "confirmation" not in request.POST:
+        proposal = repricing.propose(scope)
+        preview = {"scope": scope, "proposal": proposal, "lines": proposal.changes.lines()}
+        return render(request, "costs/reprice_preview.html", preview | {"total": proposal.changes.total()})
+
+    record = repricing.confirm(scope, request.POST["confirmation"], request.user.get_username())
+    change = Changes.of(record).total()
+    messages.success(
+        request, f"Repriced {change.calls:,} calls from {show(change.before)} to {show(change.after)}."
+    )
+    return HttpResponseClientRedirect(request.path)
