@@ -93,6 +93,10 @@ class DecisionFilter(BaseModel):
     before: Id | None = Field(None, description="The `next` of the page before.")
 
 
+class DecisionQuery(DecisionFilter):
+    limit: int = Field(50, ge=1, le=1_000)
+
+
 class DecisionPage(BaseModel):
     decisions: list[Explanation]
     next: int | None = Field(description="Null at the end. A filtered page may be short and still have more.")

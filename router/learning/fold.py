@@ -7,7 +7,8 @@ from django.db import DatabaseError, transaction
 
 from router.learning import log
 from router.models import Snapshot
-from router.policy.learner import Belief, Learner
+from router.policy.belief import Belief
+from router.policy.learner import Learner
 
 # Bounds the events that a start has to replay.
 SNAPSHOT_EVERY = 5_000

@@ -15,7 +15,8 @@ from router.money import to_usd
 from router.policy.rules import BOOST_DAYS
 from router.storage.rows import select
 
-_Z = 1.645  # 90% intervals, as everywhere in the product
+Z_90 = 1.645  # 90% intervals, as everywhere in the product
+ALL_DAYS = 36_500
 
 
 class Ranking(BaseModel):
@@ -48,7 +49,7 @@ class Rankings(BaseModel):
 
 
 class RankingFilter(BaseModel):
-    days: int = Field(BOOST_DAYS, ge=1, le=36_500)
+    days: int = Field(BOOST_DAYS, ge=1, le=ALL_DAYS)
     kind: str = ""
     model: str = ""
 
@@ -91,8 +92,8 @@ def rankings(wanted: RankingFilter | None = None) -> Rankings:
 
 
 def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
-    centre = (successes + _Z**2 / 2) / (trials + _Z**2)
-    spread = _Z * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4) / (trials + _Z**2)
+    centre = (successes + Z_90**2 / 2) / (trials + Z_90**2)
+    spread = Z_90 * math.sqrt(successes * (trials - successes) / trials + Z_90**2 / 4) / (trials + Z_90**2)
     return round(abs(centre - spread), 4), round(centre + spread, 4)
 
 

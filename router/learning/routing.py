@@ -16,10 +16,10 @@ from router.learning.standings import recent_records
 from router.learning.totals import day_of
 from router.notices import raise_notice
 from router.plugins import collect_named
+from router.policy.belief import Belief
 from router.policy.choice import Choice, Plan
 from router.policy.demand import Demand, Mode, RouteOptions
 from router.policy.kinds import Kind
-from router.policy.learner import Belief
 from router.policy.route import reroute, route
 from router.policy.rules import Records
 from router.registry.catalog import Catalog, current_catalog

@@ -19,6 +19,8 @@ BOOST_MIN_TRIALS = 3
 PROMOTE_AT, PROMOTION = 0.9, 1.5
 DEMOTE_AT, DEMOTION = 0.4, -3.0
 
+_LIMITS_KEPT = 1_000  # clients choose max_tokens, so its values are without end
+
 
 class Record(NamedTuple):
     """One model's rated answers of one kind."""
@@ -90,6 +92,8 @@ class Rules:
         """`demand.pinned` is not looked at: this is what the rules would do."""
         limits = demand.max_tokens, demand.least_reasoning
         if (rooms := self._rooms.get(limits)) is None:
+            if len(self._rooms) >= _LIMITS_KEPT:
+                self._rooms, self._rulings = {}, {}
             rooms = self._rooms[limits] = sorted(room(card, demand) for card in self._cards)
         outgrown = bisect_left(rooms, demand.input_tokens)
         origin = demand.kind or (reading.kind, reading.signals[:1])
