@@ -3,7 +3,7 @@
 import os
 import traceback
 from importlib.resources import files
-from typing import cast
+from typing import Any, cast
 
 import django
 
@@ -39,7 +39,7 @@ def _site() -> Application:
 
 
 _http = _site()
-_sockets = guard_sockets(URLRouter([*websocket_urlpatterns, re_path("", refuse_socket)]))
+_sockets = guard_sockets(URLRouter([*websocket_urlpatterns, re_path("", cast(Any, refuse_socket))]))
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import django
 import typer
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import CommandError, find_commands, load_command_class
+from django.core.management import BaseCommand, CommandError, find_commands, load_command_class
 from django.db import DatabaseError
 from django_typer.management import TyperCommand
 
@@ -67,7 +67,7 @@ def _run(arguments: list[str]) -> None:
 def _execute(name: str, arguments: list[str]) -> None:
     from swarm_site.home import prepare_home
 
-    command = _load(name)
+    command: BaseCommand = _load(name)
     options = vars(command.create_parser("swarm", name).parse_args(arguments))
     if name != "restore":  # which must work on a database that cannot be opened
         prepare_home()

@@ -1,5 +1,6 @@
 """Checks made before Django sees a connection: the size of a body, and who opens a WebSocket."""
 
+import asyncio
 import json
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -21,6 +22,7 @@ Send = Callable[[Message], Awaitable[None]]
 Application = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 ANONYMOUS_BODY_BYTES = 2**16  # ample for the sign-in form
+_POLICY_VIOLATION = 1008
 
 
 def limit_bodies(application: Application) -> Application:
@@ -57,10 +59,26 @@ def limit_bodies(application: Application) -> Application:
     return limited
 
 
-def guard_sockets(application: Application) -> Application:
+def guard_sockets(application: Application, recheck_seconds: float = 15) -> Application:
+    """A socket opens only for a signed-in page of this site, and closes soon after its session ends."""
+
+    async def close_when_signed_out(headers: dict[str, str], send: Send) -> None:
+        signed_in = True
+        while signed_in:
+            await asyncio.sleep(recheck_seconds)
+            signed_in = await _has_session(headers)
+        await send({"type": "websocket.close", "code": _POLICY_VIOLATION})
+
     async def signed_in_only(scope: Scope, receive: Receive, send: Send) -> None:
-        welcome = scope["user"].is_authenticated and _is_same_origin(scope)
-        await (application if welcome else refuse_socket)(scope, receive, send)
+        headers = _headers(scope)
+        if not (scope["user"].is_authenticated and _is_same_origin(headers)):
+            await refuse_socket(scope, receive, send)
+            return
+        watch = asyncio.create_task(close_when_signed_out(headers, send))
+        try:
+            await application(scope, receive, send)
+        finally:
+            watch.cancel()
 
     guarded: Application = AuthMiddlewareStack(signed_in_only)
     return guarded
@@ -78,9 +96,8 @@ async def send_json(send: Send, status: int, body: object) -> None:
     await send({"type": "http.response.body", "body": content})
 
 
-def _is_same_origin(scope: Scope) -> bool:
+def _is_same_origin(headers: dict[str, str]) -> bool:
     """The port counts: browsers send this site's cookie from a page on any other port of the same host."""
-    headers = _headers(scope)
     host, origin = headers.get("host", "").lower(), headers.get("origin")
     own = settings.PUBLIC_URL if settings.PUBLIC_URL.startswith("https:") else f"http://{host}"
     return origin == own and validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)
@@ -90,6 +107,10 @@ async def _is_known(headers: dict[str, str]) -> bool:
     scheme, _, secret = headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer":
         return await database_sync_to_async(find_key)(secret) is not None
+    return await _has_session(headers)
+
+
+async def _has_session(headers: dict[str, str]) -> bool:
     session = SessionStore(parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME))
     return bool((await get_user({"session": session})).is_authenticated)
 

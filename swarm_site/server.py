@@ -3,7 +3,6 @@
 import errno
 import gc
 import socket
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -13,7 +12,6 @@ from django.conf import settings
 from router.errors import BadInput, Conflict
 
 _SECONDS_TO_FINISH_REQUESTS = 5
-_OPEN_FILES = 65_536
 _BACKLOG = 2_048
 
 
@@ -39,7 +37,6 @@ def serve(listener: socket.socket, on_ready: Callable[[], None]) -> None:
             gc.freeze()  # what was loaded at start stays for good, so collections need not walk it
             on_ready()
 
-    _raise_open_file_limit()
     config = uvicorn.Config(
         "swarm_site.asgi:application",
         lifespan="on",
@@ -55,16 +52,3 @@ def serve(listener: socket.socket, on_ready: Callable[[], None]) -> None:
     )
     with suppress(KeyboardInterrupt):  # uvicorn raises it again after a clean stop
         Server(config).run([listener])
-
-
-def _raise_open_file_limit() -> None:
-    """Each call in flight is a socket, and the usual limit is 256 or 1,024."""
-    if sys.platform == "win32":
-        return
-    import resource
-
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
-    if 0 <= soft < wanted:
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

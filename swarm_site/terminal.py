@@ -10,12 +10,11 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from dispatch.intake.limits import MAX_FILE_BYTES, megabytes
 from router.errors import BadInput, TooLarge
 
 if TYPE_CHECKING:
     from rich.console import Console
-
-MAX_INPUT_BYTES = 200 * 2**20
 
 # C0 and C1 controls but for tab and newline, the overrides that reorder a line, and lone surrogates.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -80,11 +79,11 @@ def read_input(path: str | Path) -> bytes:
     """The bytes of a file, or of standard input for `-`."""
     try:
         with sys.stdin.buffer if str(path) == "-" else Path(path).open("rb") as source:
-            content = source.read(MAX_INPUT_BYTES + 1)
+            content = source.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise BadInput(f"cannot read it: {error.strerror}.", field=str(path)) from None
-    if len(content) > MAX_INPUT_BYTES:
-        raise TooLarge(f"larger than {MAX_INPUT_BYTES // 2**20} MB. Split it.", field=str(path))
+    if len(content) > MAX_FILE_BYTES:
+        raise TooLarge(f"larger than {megabytes(MAX_FILE_BYTES)}. Split it.", field=str(path))
     return content
 
 

@@ -19,7 +19,7 @@ const FORMATS = {
 
 class SwarmChart extends HTMLElement {
   async connectedCallback() {
-    await import("../vendor/chart.js/chart.umd.min.js");
+    await Promise.all([import("../vendor/chart.js/chart.umd.min.js"), document.fonts.ready]);
     if (!this.isConnected) return;
     this.spec = JSON.parse(this.dataset.spec);
     this.canvas = element("canvas", { role: "img", ariaLabel: this.spec.title });
@@ -102,8 +102,15 @@ function scale(axis, points) {
     title: { display: Boolean(axis.title), text: axis.title },
     grid: { color: colour("line"), drawTicks: false },
     border: { display: false },
+    afterBuildTicks: axis.log ? keepRoundTicks : undefined,
     ticks: { maxTicksLimit: 7, maxRotation: 0, padding: 8, callback: (value) => FORMATS[axis.unit](value) },
   };
+}
+
+// On a logarithmic axis: the powers of ten, or where those are few, their doubles and halves as well.
+function keepRoundTicks(axis) {
+  const among = (digits) => axis.ticks.filter(({ value }) => digits.includes(Number(value.toExponential(3).split("e")[0])));
+  axis.ticks = [among([1]), among([1, 2, 5])].find((ticks) => ticks.length > 2) ?? axis.ticks;
 }
 
 function tooltip(spec) {

@@ -1,5 +1,6 @@
 """Members and admins. There is always an admin, so that nobody is locked out."""
 
+import re
 from datetime import datetime
 from typing import Annotated
 
@@ -50,7 +51,7 @@ def list_members() -> list[Member]:
 
 def add_member(spec: MemberSpec) -> Invitation:
     name = User.normalize_username(spec.name)
-    if len(name) > 150 or not User.username_validator.regex.match(name):
+    if len(name) > 150 or not re.fullmatch(r"[\w.@+-]+", name):
         raise BadInput("use only letters, digits and @ . + - _", field="name")
     first_admin()  # so that the name "admin" is never a mere member's when it is needed
     with ordered():

@@ -15,9 +15,9 @@ import router.api
 from dispatch.keys import find_key
 from dispatch.models import ApiKey
 from router.errors import Refusal
+from router.validation import as_refusal
 from swarm_site import errors
 from swarm_site.api import admin
-from swarm_site.validation import as_refusal
 
 _ERROR_SCHEMA = {
     "title": "Error",

@@ -8,9 +8,9 @@ from django.views.decorators.http import require_POST, require_safe
 from dispatch.ledger.meters import day_meter, read_meters
 from router.access import admin_page
 from router.registry.catalog import current_catalog
+from router.validation import validated
 from swarm_site.installation import SettingsChange, change_settings, current_settings
 from swarm_site.pages.replies import done
-from swarm_site.validation import validated
 
 _SWITCHES = {"use_builtin", "store_gateway_text"}
 

@@ -7,8 +7,8 @@ from django.views.decorators.http import require_POST, require_safe
 from dispatch.keys import KeySpec, NewKey, create_key, list_keys, revoke_key
 from router.access import admin_page
 from router.registry.catalog import current_catalog
+from router.validation import validated
 from swarm_site.pages.replies import done
-from swarm_site.validation import validated
 
 
 @require_safe

@@ -6,6 +6,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
 
 from router.access import admin_page
+from router.validation import validated
 from swarm_site.accounts.members import (
     Invitation,
     MemberSpec,
@@ -16,7 +17,6 @@ from swarm_site.accounts.members import (
     set_role,
 )
 from swarm_site.pages.replies import done
-from swarm_site.validation import validated
 
 
 @require_safe

@@ -6,8 +6,8 @@ from django_typer.management import TyperCommand, command
 from typer import Argument, Option
 
 from dispatch.keys import KeyList, KeySpec, create_key, identify_key, list_keys, revoke_key
+from router.validation import validated
 from swarm_site import terminal
-from swarm_site.validation import validated
 
 AsJson = Annotated[bool, Option("--json", help="Print the API's JSON.")]
 
