@@ -9,7 +9,7 @@ from dispatch.intake import limits
 from dispatch.intake.names import quoted
 from router.errors import BadInput
 
-_START = re.compile(r"""\s*(?:\{|\[\s*(?:[\[\]{"'“]|/[/*]|\Z)|\[[-\d\s,.]*+\]\s*\Z)""")
+_START = re.compile(r"""\s*+(?:(?://|#).*+\s*+)*+(?:\{|\[\s*(?:[\[\]{"'“]|/[/*]|\Z)|\[[-\d\s,.]*+\]\s*\Z)""")
 _BETWEEN = re.compile(r"[\s\ufeff]*")
 _CHUNK = 1_000_000
 

@@ -40,7 +40,9 @@ def read_batch(
     sheet: str | None = None,
 ) -> BatchSpec:
     """`overrides` are options that win over the file's own. Those that are None or empty are left out."""
-    given = respell_options(dict(overrides or {})) | respell_options({"prompt_column": prompt_column})
+    given = dict(overrides or {})
+    sheet = given.pop("sheet", None) or sheet or None  # a form or a query gives it among the options
+    given = respell_options(given) | respell_options({"prompt_column": prompt_column})
     with _naming_fields():
         options = BatchOptions.model_validate(given)
     source = open_source(content, filename, _wanted_headings(options), sheet)

@@ -22,6 +22,7 @@ _JSON_LINES = (".jsonl", ".ndjson")
 _TABLES = (".csv", ".tsv", ".tab")
 # Read line by line, these would be run as nonsense.
 _OTHER_FORMATS = (".yaml", ".yml", ".toml", ".ini", ".xml", ".html", ".htm", ".rtf")
+_FENCE = re.compile(r"(\s*+)```\w*+ *+(?=\n)")
 _HEADING = re.compile(r"(?:[^\s?!.。？！，]{1,30}+(?: |$)){0,4}")
 
 
@@ -46,7 +47,7 @@ def open_source(
     suffix = PureWindowsPath(filename).suffix.lower()
     if suffix in _OTHER_FORMATS:
         raise BadInput(f"A {suffix} file is not read. Use JSON, JSON Lines, CSV, TSV or xlsx.", field="file")
-    text = decode(content)
+    text = _unfenced(decode(content))
     if suffix in (".json", *_JSON_LINES) or (suffix not in _TABLES and looks_like_json(text)):
         return _json(text, suffix, wanted)
     if "\0" in text:
@@ -56,6 +57,14 @@ def open_source(
     if suffix in _TABLES or _is_table(text, delimiter, wanted):
         return _table(text, delimiter, wanted)
     return _lines(text)
+
+
+def _unfenced(text: str) -> str:
+    """What is copied from a chat comes in a Markdown code block. Lines keep their numbers."""
+    opening = _FENCE.match(text)
+    if opening and (trimmed := text.rstrip()).endswith("\n```"):
+        return opening[1] + trimmed[opening.end() : -3]
+    return text
 
 
 def _choose_sheet(

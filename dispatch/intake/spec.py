@@ -44,6 +44,7 @@ from dispatch.intake.values import (
     TokenLimit,
     Word,
     as_text,
+    functions_only,
     plain_json,
 )
 from router.amounts import Amount
@@ -84,7 +85,7 @@ class TaskSpec:
     expected: Expected | None = None
     check: Annotated[CheckSpec, FromCell] | None = None
     files: Files | None = None
-    tools: Annotated[list[dict[str, Any]], FromCell] | None = None
+    tools: Annotated[list[dict[str, Any]], FromCell, AfterValidator(functions_only)] | None = None
     params: Params | None = None
     data: Annotated[dict[str, Any], AfterValidator(plain_json)] | None = None
 

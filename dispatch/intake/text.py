@@ -21,7 +21,10 @@ def decode(content: bytes) -> str:
     found = chardet.detect(
         content, max_bytes=len(content) or 1, include_encodings=_ENCODINGS, no_match_encoding=None
     )
-    unreadable = BadInput("This is not text that can be read. Save it as UTF-8 or as xlsx.", field="file")
+    unreadable = BadInput(
+        "This is not plain text: it is binary, or full of control codes. Save it as UTF-8 or as xlsx.",
+        field="file",
+    )
     if found["encoding"] is None:
         raise unreadable
     try:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from decimal import Decimal
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -16,6 +17,10 @@ T = TypeVar("T")
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，", "0123456789.,")
+_THOUSANDS_OR_DECIMALS = re.compile(r"([1-9][0-9]{0,2})[.,]([0-9]{3})")
+_SPACED_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(\s[0-9]{3})+")
+_EXPONENT = re.compile(r"[0-9]+(\.[0-9]+)?[eE]\+?[0-9]{1,2}")
 _BUILTIN_KINDS = by_folded(BUILTIN_KINDS)
 
 # Request fields that would let a call cost more than was reserved for it, with what to do instead.
@@ -82,10 +87,17 @@ def _word(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def _not_a_flag(value: Any) -> Any:
+def _number(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("This must be a number, not true or false.")
-    return value
+    if not isinstance(value, str) or len(value) > 40:
+        return value
+    text = value.translate(_FULL_WIDTH).strip()
+    if found := _THOUSANDS_OR_DECIMALS.fullmatch(text):
+        raise ValueError(f"{quoted(value)} could mean {found[1]}{found[2]} or about {found[1]}. Write one.")
+    if _SPACED_THOUSANDS.fullmatch(text):
+        return "".join(text.split())
+    return f"{Decimal(text):f}" if _EXPONENT.fullmatch(text) else text
 
 
 def _one_line(text: str) -> str:
@@ -129,6 +141,15 @@ def _harmless(params: dict[str, Any]) -> dict[str, Any]:
     return params
 
 
+def functions_only(tools: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Other types are run by the provider, at prices that no reservation covers."""
+    for number, tool in enumerate(tools, 1):
+        function = tool.get("function")
+        if tool.get("type") != "function" or not isinstance(function, dict) or not function.get("name"):
+            raise ValueError(f'Tool {number} must be {{"type": "function", "function": {{"name": …}}}}.')
+    return tools
+
+
 def _attachable(files: dict[str, str]) -> dict[str, str]:
     size = sum(len(text.encode()) for text in files.values())
     if size > limits.MAX_ATTACHMENT_BYTES:
@@ -150,7 +171,9 @@ def _conversation(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
                 raise ValueError(f"Each part of message {number} needs a 'type', and a text part a 'text'.")
         elif not isinstance(content, str) and (content is not None or role != "assistant"):
             raise ValueError(f"Message {number} needs a 'content': text, or a list of parts.")
-    if len(msgspec.json.encode(messages)) > limits.MAX_TASK_CHARACTERS * 3:
+    if not any(message.get("content") for message in messages):
+        raise ValueError("Every message is empty. Fill one in, or remove the task.")
+    if len(as_text(messages)) > limits.MAX_TASK_CHARACTERS:
         raise ValueError(f"A task may hold {limits.MAX_TASK_CHARACTERS:,} characters. Shorten it.")
     return messages
 
@@ -163,7 +186,7 @@ def _is_part(part: Any) -> bool:
 
 FromCell = BeforeValidator(_from_json_cell)
 Word = BeforeValidator(_word)
-Numeric = BeforeValidator(_not_a_flag)
+Numeric = BeforeValidator(_number)
 
 Text = Annotated[str, StringConstraints(max_length=limits.MAX_TASK_CHARACTERS)]
 Line = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200), AfterValidator(_one_line)]
