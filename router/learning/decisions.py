@@ -84,17 +84,17 @@ Id = Annotated[int, Field(ge=0, le=LARGEST_ID)]
 
 
 class DecisionFilter(BaseModel):
-    q: Text = Field("", description="Words of the rationale or the model's name, or a task's id.")
+    q: Text = Field(default="", description="Words of the rationale or the model's name, or a task's id.")
     model: Text = ""
     kind: Text = ""
     chooser: Chooser | None = None
     differs: bool | None = None
     task_id: Id | None = None
-    before: Id | None = Field(None, description="The `next` of the page before.")
+    before: Id | None = Field(default=None, description="The `next` of the page before.")
 
 
 class DecisionQuery(DecisionFilter):
-    limit: int = Field(50, ge=1, le=1_000)
+    limit: int = Field(default=50, ge=1, le=1_000)
 
 
 class DecisionPage(BaseModel):

@@ -44,8 +44,8 @@ class FlywheelChange(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     mode: Mode | None = None
-    force: str | None = Field(None, description="A model's name; null or empty clears it.")
-    reward: dict[str, FiniteFloat] = Field({}, description=f"Any of {', '.join(REWARD_CONSTANTS)}.")
+    force: str | None = Field(default=None, description="A model's name; null or empty clears it.")
+    reward: dict[str, FiniteFloat] = Field(default={}, description=f"Any of {', '.join(REWARD_CONSTANTS)}.")
 
 
 def flywheel_state() -> FlywheelState:

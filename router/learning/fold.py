@@ -23,6 +23,14 @@ class Fold:
         self._start_over()
         self._begun = False
 
+    def _start_over(self) -> None:
+        self._learner = Learner()
+        self._place = log.START
+        self._unsaved = 0
+        self.belief: Belief = self._learner.belief()
+        # Set when the learner raised. Its state may be half updated, so it stays out until a reset.
+        self.fault = ""
+
     def catch_up(self) -> bool:
         """Applies what is new in the log. Returns whether the rankings may have moved."""
         head = log.head(self._place)
@@ -48,14 +56,6 @@ class Fold:
             return None
         self._unsaved = 0
         return Snapshot(entry=self._place.entry, stamp=self._place.stamp, state=self._learner.to_bytes())
-
-    def _start_over(self) -> None:
-        self._learner = Learner()
-        self._place = log.START
-        self._unsaved = 0
-        self.belief: Belief = self._learner.belief()
-        # Set when the learner raised. Its state may be half updated, so it stays out until a reset.
-        self.fault = ""
 
     def _restore(self, since: int) -> None:
         snapshot = Snapshot.objects.filter(entry__gte=since).order_by("entry").last()

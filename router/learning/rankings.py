@@ -49,7 +49,7 @@ class Rankings(BaseModel):
 
 
 class RankingFilter(BaseModel):
-    days: int = Field(BOOST_DAYS, ge=1, le=ALL_DAYS)
+    days: int = Field(default=BOOST_DAYS, ge=1, le=ALL_DAYS)
     kind: str = ""
     model: str = ""
 

@@ -88,7 +88,7 @@ def export(request: HttpRequest) -> Download:
 @admin_page
 def change(request: HttpRequest) -> HttpResponse:
     given = request.POST.dict()
-    controls = {name: given[name] for name in ("mode", "force") if name in given}
+    controls: dict[str, object] = {name: given[name] for name in ("mode", "force") if name in given}
     reward = {name: given[f"reward.{name}"] for name in REWARD_CONSTANTS if f"reward.{name}" in given}
     change_flywheel(validated(FlywheelChange, {**controls, "reward": reward}))
     messages.success(request, "Saved.")
