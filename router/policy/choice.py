@@ -41,6 +41,8 @@ class Advice:
     quality_gain: float | None = None
     quality_gain_sd: float | None = None
     extra_cost: float = 0.0
+    # What following each expert was believed to lose against the best model, in the order of `recommendations`.
+    regrets: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +57,10 @@ class Context:
     input_price: float
     output_price: float
     advice: Advice | None
+    standing: float = 0.0  # of the model that ran: what its rank or price says of its quality
+    guessed_output: int = 300  # tokens, as guessed without any evidence
+    chance: float = 0.5  # of a good answer, as believed when deciding
+    propensity: float = 1.0  # the probability with which this model was chosen
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,0 +1,123 @@
+"""Turns a plan's tables into one Choice a task."""
+
+import math
+from collections.abc import Iterator
+
+from router.policy.choice import Advice, Choice, Chooser, Context
+from router.policy.experts import EXPERTS
+from router.policy.features import PACKED_BYTES
+from router.policy.outlook import Outlook, Run
+from router.policy.panel import Panel
+from router.policy.wording import prospect, why_learned
+
+
+def write_choices(
+    outlook: Outlook,
+    run: Run,
+    panel: Panel | None,
+    answer_value: float,
+    chooser: Chooser,
+    rationale: str = "",
+) -> list[Choice]:
+    """`panel` is None where learning is off. Without a `rationale`, each task gets its chooser's own."""
+    lineup, cell = outlook.lineup, (outlook.rows, run.picks)
+    advices = [None] * len(run.picks) if panel is None else _advices(outlook, panel, answer_value)
+    trials = [False] * len(run.picks) if panel is None else (panel.picks != panel.safest).tolist()
+    columns = zip(
+        outlook.tasks,
+        advices,
+        trials,
+        run.picks.tolist(),
+        run.costs.tolist(),
+        outlook.output_tokens[cell].tolist(),
+        outlook.guessed_output[cell].tolist(),
+        outlook.chances[cell].tolist(),
+        outlook.logit_sds[cell].tolist(),
+        outlook.known[cell].tolist(),
+        strict=True,
+    )
+    choices = []
+    for row, (task, advice, trial, pick, cost, output, guessed, chance, sd, known) in enumerate(columns):
+        demand, reading, ruling, _, only = task
+        card = lineup.cards[pick]
+        rules_model = ruling.winner.name if ruling.winner else None
+        quality = chance if known else None
+        by, why, propensity = chooser, rationale or ruling.rationale, 1.0
+        if only is not None and not rationale:
+            by = "forced" if demand.pinned is None else "pinned"
+            why = f"{'The flywheel is forced' if by == 'forced' else 'The task is pinned'} to {card.name}."
+        elif chooser == "learner" and advice is not None:
+            expected = prospect(card.name, quality, cost)
+            why = why_learned(advice, expected, rules_model, trial=trial, checked=demand.escalations > 0)
+            named = advice.recommendations
+            propensity = sum(
+                [share for expert, share in advice.probabilities.items() if named[expert] == card.name]
+            )
+        context = Context(
+            reading.type,
+            reading.complexity,
+            demand.input_tokens,
+            outlook.features[row * PACKED_BYTES : (row + 1) * PACKED_BYTES],
+            card.tier,
+            card.input_price,
+            card.output_price,
+            advice,
+            lineup.standings[pick],
+            round(guessed),
+            chance,
+            propensity,
+        )
+        choices.append(
+            Choice(
+                model=card.name,
+                kind=ruling.kind,
+                chooser=by,
+                rationale=why,
+                candidates=ruling.candidates,
+                rules_model=rules_model,
+                context=context,
+                expected_cost=cost,
+                expected_output_tokens=round(output),
+                quality=quality,
+                # The information, in nats, that a verdict on this answer is expected to carry.
+                doubt=0.5 * math.log1p(chance * (1 - chance) * sd * sd),
+            )
+        )
+    return choices
+
+
+def _advices(outlook: Outlook, panel: Panel, answer_value: float) -> Iterator[Advice]:
+    names = outlook.lineup.names
+    pool = (outlook.belief.probabilities > 0).tolist()
+    both = outlook.rows, [panel.picks, outlook.rules_picks]
+    chances = outlook.chances[both]
+    sds = chances * (1 - chances) * outlook.logit_sds[both]
+    columns = zip(
+        panel.recommendations.tolist(),
+        panel.probabilities.tolist(),
+        panel.regrets.tolist(),
+        panel.drawn.tolist(),
+        outlook.rules_picks.tolist(),
+        chances.T.tolist(),
+        sds.T.tolist(),
+        outlook.costs[both].T.tolist(),
+        outlook.known[both].T.tolist(),
+        strict=True,
+    )
+    for recommended, shares, regrets, drawn, by_rules, chance, sd, cost, known in columns:
+        gain = gain_sd = None
+        if recommended[drawn] == by_rules:
+            gain = gain_sd = 0.0
+        elif all(known):
+            gain, gain_sd = chance[0] - chance[1], math.hypot(*sd)
+        yield Advice(
+            dict(zip(EXPERTS, [names[column] for column in recommended], strict=True)),
+            {expert: share for expert, share, joined in zip(EXPERTS, shares, pool, strict=True) if joined},
+            EXPERTS[drawn],
+            names[recommended[drawn]],
+            answer_value,
+            gain,
+            gain_sd,
+            cost[0] - cost[1],
+            tuple(regrets),
+        )

@@ -1,0 +1,98 @@
+"""The one dial between cost and quality: its presets, the frontier that it traces, and fitting a budget."""
+
+import math
+
+import numpy as np
+
+from router.policy.choice import Estimate
+from router.policy.demand import Preset, RouteOptions
+from router.policy.escalation import expect
+from router.policy.estimate import cost_range, estimate
+from router.policy.experts.predictor import safest
+from router.policy.features import Indices
+from router.policy.outlook import Outlook
+
+BALANCED_MULTIPLE = 10  # of the expected cost of the model believed best
+LEAST_BALANCED = 0.001
+PRESETS: dict[Preset, float] = {"cheapest": 0.001, "balanced": 1.0, "best": 100.0}  # multiples of Balanced
+
+_FRONTIER = (0.001, 0.01, 0.03, 0.06, 0.1, 0.18, 0.3, 0.55, 1.0, 2.0, 4.0, 10.0, 100.0)
+_LEAST_VALUE, _MOST_VALUE = 1e-12, 1e12
+_HALVINGS = 12
+
+
+def balanced_value(outlook: Outlook) -> float:
+    total = float(outlook.costs[outlook.rows, outlook.strongest].sum(dtype=np.float64))
+    return max(BALANCED_MULTIPLE * total / len(outlook.rows), LEAST_BALANCED)
+
+
+def asked_value(outlook: Outlook, options: RouteOptions) -> float:
+    """A budget alone asks for the best that it can buy."""
+    if options.answer_value is not None:
+        return min(max(options.answer_value, _LEAST_VALUE), _MOST_VALUE)
+    return (
+        balanced_value(outlook)
+        * PRESETS[options.preset or ("balanced" if options.budget is None else "best")]
+    )
+
+
+def frontier(outlook: Outlook) -> tuple[Estimate, ...]:
+    """Distinct plans from Cheapest to Best, each dearer than the last."""
+    balanced = balanced_value(outlook)
+    points: list[Estimate] = []
+    for multiple in _FRONTIER:
+        value = balanced * multiple
+        point = estimate(outlook, expect(outlook, safest(outlook, value), value), value)
+        if not points or point.cost > points[-1].cost:
+            points.append(point)
+    return tuple(points)
+
+
+def bar_unaffordable(outlook: Outlook, budget: float) -> None:
+    """A call leaves only if its worst case fits the budget, so a model whose does not is no use to a task."""
+    sizes = np.array(
+        [
+            max(len(task.demand.text.encode(errors="replace")), 4 * task.demand.input_tokens)
+            for task in outlook.tasks
+        ],
+        np.float32,
+    )
+    worst = (
+        sizes[:, None] * outlook.lineup.input_prices + outlook.output_limits * outlook.lineup.output_prices
+    )
+    least = np.where(outlook.allowed, worst, np.inf).min(1, keepdims=True)
+    outlook.narrow(worst <= np.maximum(least, budget))
+
+
+def fits(outlook: Outlook, picks: Indices, answer_value: float, budget: float) -> bool:
+    return cost_range(outlook, expect(outlook, picks, answer_value))[2] <= budget
+
+
+def fit_budget(outlook: Outlook, answer_value: float, budget: float) -> tuple[float, Indices]:
+    """The highest value up to `answer_value` whose plan fits, and that plan; the cheapest where none does."""
+    high, dear = answer_value, safest(outlook, answer_value)
+    if fits(outlook, dear, high, budget):
+        return high, dear
+    low = min(high, balanced_value(outlook) * PRESETS["cheapest"]) / 100
+    cheap = safest(outlook, low)
+    if not fits(outlook, cheap, low, budget):
+        return low, cheap
+    for _ in range(_HALVINGS):
+        middle = math.sqrt(low * high)
+        if fits(outlook, picks := safest(outlook, middle), middle, budget):
+            low, cheap = middle, picks
+        else:
+            high, dear = middle, picks
+
+    # Like tasks all change model at the same value. What is left of the budget upgrades some of them.
+    differing = np.flatnonzero(dear != cheap)
+    fitting, too_many = 0, len(differing) + 1
+    while too_many - fitting > 1:
+        count = (fitting + too_many) // 2
+        picks = cheap.copy()
+        picks[differing[:count]] = dear[differing[:count]]
+        if fits(outlook, picks, low, budget):
+            fitting, cheap = count, picks
+        else:
+            too_many = count
+    return low, cheap

@@ -1,0 +1,35 @@
+"""The model most worth its price, with the benefit of the doubt for those that are little known."""
+
+import numpy as np
+
+from router.policy.features import Floats, Indices, sigmoid
+from router.policy.outlook import Outlook
+
+OPTIMISM = 1.0  # standard deviations
+# A try uses up one of a task's few, which is worth this share of a good answer.
+_PRICE_OF_A_TRY = 1 / 30
+
+
+def worth(outlook: Outlook, chances: Floats, answer_value: float) -> Floats:
+    """In good answers; minus infinity for a model that is not open to the task."""
+    good = chances * outlook.reliability
+    table = good - outlook.costs / answer_value
+    if outlook.any_escalations:
+        # A miss that a check catches is not final, so what counts is the price per good answer.
+        table = np.where(outlook.escalations[:, None] > 0, per_try(good, outlook.costs, answer_value), table)
+    return np.where(outlook.allowed, table, -np.inf)
+
+
+def per_try(chances: Floats, costs: Floats, answer_value: float) -> Floats:
+    """Good answers per unit of spending, scaled so that a free model scores its chance."""
+    return chances / (1 + costs / (_PRICE_OF_A_TRY * answer_value))
+
+
+def hope(outlook: Outlook, answer_value: float, optimism: float) -> Floats:
+    """The worth of each model if it is better than believed by so many standard deviations."""
+    return worth(outlook, sigmoid(outlook.logits + optimism * outlook.logit_sds), answer_value)
+
+
+def safest(outlook: Outlook, answer_value: float) -> Indices:
+    """The picks with the most expected worth: no exploring."""
+    return worth(outlook, outlook.chances, answer_value).argmax(1)
