@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from dispatch.intake import limits
 from dispatch.intake.text import lines_of
@@ -11,7 +12,9 @@ from router.errors import BadInput, TooLarge
 # Text holds no NUL, so splitting at it keeps each line whole.
 NO_DELIMITER = "\0"
 
-_SAMPLE_CHARACTERS = 8_000
+_SAMPLE_ROWS = 30
+_SAMPLE_PIECES = 4_000
+_PIECE = re.compile(r'((?<![^,;\t|\n ])"(?:[^"]++|"")*+"(?![^,;\t|\n]))|[^,;\t|\n"]++|.', re.DOTALL)
 _OPENING_QUOTE = {
     "\t": re.compile(r'(?<![^\t\n])(?:"(?:[^"]++|"")*+"(?![^\t\n])|("[^\t\n]*))'),
     NO_DELIMITER: re.compile(r'(?<![^\n])(?:"(?:[^"]++|"")*+"(?![^\n])|("[^\n]*))'),
@@ -23,8 +26,15 @@ csv.field_size_limit(limits.MAX_TASK_CHARACTERS)
 def sniff_delimiter(text: str) -> str:
     import clevercsv
 
-    dialect = clevercsv.Detector().detect(text[:_SAMPLE_CHARACTERS], delimiters=",;\t|")
+    dialect = clevercsv.Detector().detect(_sample(text), delimiters=",;\t|")
     return (dialect and dialect.delimiter) or NO_DELIMITER
+
+
+def _sample(text: str) -> str:
+    """The first rows with their cells shortened. A plain slice would often end inside the first prompt."""
+    pieces = islice(_PIECE.finditer(text), _SAMPLE_PIECES)
+    rows = "".join('"text"' if piece[1] else piece[0][:20] for piece in pieces).split("\n")
+    return "\n".join(rows[:_SAMPLE_ROWS])
 
 
 def split_rows(text: str, delimiter: str) -> Iterator[list[str]]:

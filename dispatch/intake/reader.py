@@ -48,10 +48,10 @@ def read_batch(
     source = open_source(content, filename, _wanted_headings(options), sheet)
     if isinstance(source, Table):
         _check_header(source, options)
-        with _naming_places(lambda index: f"row {source.rows[index].number}", "column "):
+        with _naming_places(lambda index: f"row {source.rows[index].number}", by_folded(source.columns)):
             return parse_batch({"tasks": source.records(), "columns": list(source.columns)}, given)
     if isinstance(source, Lines):
-        with _naming_places(lambda index: f"line {source.numbers[index]}", ""):
+        with _naming_places(lambda index: f"line {source.numbers[index]}", {}):
             return parse_batch(source.tasks, given)
     return parse_batch(source.value, given)
 
@@ -134,11 +134,15 @@ def _naming_fields() -> Iterator[None]:
 
 
 @contextmanager
-def _naming_places(place: Callable[[int], str], noun: str) -> Iterator[None]:
+def _naming_places(place: Callable[[int], str], headings: Mapping[str, str]) -> Iterator[None]:
     """Restates a task's index as the row or line that the user sees."""
     try:
         yield
     except BadTask as error:
-        key = f", {noun}{quoted(dotted(error.path))}" if error.path else ""
+        where = place(error.index)
+        if error.path and (heading := headings.get(fold(str(error.path[0])))):
+            where += f", column {quoted(heading)}"
+        elif error.path:
+            where += f", {quoted(dotted(error.path))}"
         message = error.mentioning("" if error.earlier is None else place(error.earlier))
-        raise BadInput(message, field=place(error.index) + key) from None
+        raise BadInput(message, field=where) from None

@@ -13,6 +13,7 @@ from dispatch.intake.delimited import NO_DELIMITER, sniff_delimiter, split_rows
 from dispatch.intake.json_text import looks_like_json, read_values
 from dispatch.intake.names import by_folded, fold, listed, quoted
 from dispatch.intake.problems import SheetNeeded
+from dispatch.intake.rows import FIELDS
 from dispatch.intake.table import HEAD_ROWS, Row, Table, filled_rows, find_header, named_header, read_table
 from dispatch.intake.text import decode, lines_of
 from dispatch.intake.workbook import Cell, is_workbook, read_sheets
@@ -121,7 +122,9 @@ def _is_table(text: str, delimiter: str, wanted: Set[str]) -> bool:
     head = _head(text, delimiter)
     if header := named_header(head, wanted):
         below = head[head.index(header) + 1 :]
-        return header is head[0] or _is_even([header, *below])
+        known = FIELDS.keys() & {fold(str(cell)) for cell in header.cells}
+        ragged = len(known) > 1 and len(below) > 0 and all(len(row.cells) > 1 for row in below)
+        return header is head[0] or ragged or _is_even([header, *below])
     if not head or not _is_even(head) or f"{delimiter} " in text[:200].partition("\n")[0]:
         return False
     return all(_HEADING.fullmatch(str(cell)) for cell in head[0].cells)

@@ -8,7 +8,7 @@ from router.errors import BadInput
 
 # What Excel and Notepad save as. Each one added makes short files in the others harder to tell.
 _ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
     *("cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"),
 )
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")

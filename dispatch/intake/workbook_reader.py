@@ -55,8 +55,8 @@ def _main(most_memory: int, most_cells: int, most_bytes: int) -> int:
             resource.setrlimit(resource.RLIMIT_AS, (most_memory, most_memory))
     try:
         sheets = msgspec.json.encode(_read(most_cells))
-    except CalamineError:
-        return UNREADABLE
+    except CalamineError as error:
+        return TOO_LARGE if "limit exceeded" in str(error) else UNREADABLE
     except MemoryError:
         return TOO_LARGE
     if len(sheets) > most_bytes:
