@@ -1,4 +1,4 @@
-"""The whole server as one ASGI application: static files, pages, the API, WebSockets and the engine."""
+"""The whole server as one ASGI application: static files, pages, the API, the gateway, sockets and the engine."""
 
 import os
 import traceback
@@ -17,6 +17,7 @@ from django.urls import get_resolver, re_path
 from servestatic import ServeStaticASGI
 
 from dispatch.engine.service import running_engine
+from dispatch.gateway.app import Gateway
 from dispatch.live.routing import websocket_urlpatterns
 from swarm_site.guards import (
     Application,
@@ -26,6 +27,7 @@ from swarm_site.guards import (
     guard_sockets,
     limit_bodies,
     refuse_socket,
+    require_known_host,
     send_json,
 )
 
@@ -38,26 +40,37 @@ def _site() -> Application:
     return cast(Application, site)
 
 
+async def _health(scope: Scope, receive: Receive, send: Send) -> None:
+    await send_json(send, 200, {"status": "ok"})
+
+
+async def _gateway(scope: Scope, receive: Receive, send: Send) -> None:
+    await scope["state"]["gateway"](scope, receive, send)
+
+
+# Answered without Django, by a path's first segment. The gateway checks keys and sizes by itself,
+# and probes call the health check by whatever address they have.
+PLAIN_ROUTES: dict[str, Application] = {"healthz": _health, "v1": require_known_host(_gateway)}
 _http = _site()
 _sockets = guard_sockets(URLRouter([*websocket_urlpatterns, re_path("", cast(Any, refuse_socket))]))
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
     if scope["type"] == "lifespan":
-        await _lifespan(receive, send)
+        await _lifespan(scope, receive, send)
     elif scope["type"] == "websocket":
         await _sockets(scope, receive, send)
-    elif scope["path"] == "/healthz":  # ahead of the Host check: probes call by address
-        await send_json(send, 200, {"status": "ok"})
     else:
-        await _http(scope, receive, send)
+        segment = scope["path"][1:].partition("/")[0]
+        await PLAIN_ROUTES.get(segment, _http)(scope, receive, send)
 
 
-async def _lifespan(receive: Receive, send: Send) -> None:
+async def _lifespan(scope: Scope, receive: Receive, send: Send) -> None:
     await receive()
     stage = "startup"
     try:
-        async with running_engine():
+        async with running_engine() as service:
+            scope["state"]["gateway"] = Gateway(service)
             await send({"type": "lifespan.startup.complete"})
             stage = "shutdown"
             await receive()

@@ -9,6 +9,8 @@ from ninja.responses import Response
 
 from router.errors import Refusal
 
+UNKNOWN_HOST = "This server does not answer to that host name. An admin can allow it with SWARM_PUBLIC_URL."
+
 
 def is_api(path: str) -> bool:
     return path.startswith("/api/")
@@ -36,10 +38,7 @@ def refusal_response(request: HttpRequest, refusal: Refusal) -> HttpResponse:
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if isinstance(exception, DisallowedHost):
-        advice = (
-            "This server does not answer to that host name. An admin can set SWARM_PUBLIC_URL to allow it."
-        )
-        return error_response(request, 400, advice)
+        return error_response(request, 400, UNKNOWN_HOST)
     if isinstance(exception, RequestDataTooBig):
         return error_response(request, 413, "The request is too large.")
     return error_response(request, 400, "The request could not be read.")

@@ -1,4 +1,4 @@
-"""Checks made before Django sees a connection: the size of a body, and who opens a WebSocket."""
+"""Checks made before Django sees a connection: its host, the size of a body, and who opens a WebSocket."""
 
 import asyncio
 import json
@@ -13,7 +13,7 @@ from django.http.cookie import parse_cookie
 from django.http.request import split_domain_port, validate_host
 
 from dispatch.keys import find_key
-from swarm_site.errors import error_body
+from swarm_site.errors import UNKNOWN_HOST, error_body
 
 Scope = dict[str, Any]
 Message = dict[str, Any]
@@ -59,6 +59,16 @@ def limit_bodies(application: Application) -> Application:
     return limited
 
 
+def require_known_host(application: Application) -> Application:
+    async def checked(scope: Scope, receive: Receive, send: Send) -> None:
+        if _is_known_host(dict(scope["headers"]).get(b"host", b"").decode("latin-1")):
+            await application(scope, receive, send)
+        else:
+            await send_json(send, 400, error_body(UNKNOWN_HOST))
+
+    return checked
+
+
 def guard_sockets(application: Application, recheck_seconds: float = 15) -> Application:
     """A socket opens only for a signed-in page of this site, and closes soon after its session ends."""
 
@@ -100,7 +110,11 @@ def _is_same_origin(headers: dict[str, str]) -> bool:
     """The port counts: browsers send this site's cookie from a page on any other port of the same host."""
     host, origin = headers.get("host", "").lower(), headers.get("origin")
     own = settings.PUBLIC_URL if settings.PUBLIC_URL.startswith("https:") else f"http://{host}"
-    return origin == own and validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)
+    return origin == own and _is_known_host(host)
+
+
+def _is_known_host(host: str) -> bool:
+    return validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)
 
 
 async def _is_known(headers: dict[str, str]) -> bool:

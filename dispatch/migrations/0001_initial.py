@@ -35,6 +35,15 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Mark',
+            fields=[
+                ('id', models.BigIntegerField(primary_key=True, serialize=False)),
+                ('attempt_id', models.BigIntegerField()),
+                ('model', models.CharField(max_length=300)),
+                ('served_at', models.FloatField()),
+            ],
+        ),
+        migrations.CreateModel(
             name='Meter',
             fields=[
                 ('name', models.CharField(max_length=60, primary_key=True, serialize=False)),
