@@ -24,7 +24,7 @@ _MOST_DRAWS = 20_000
 
 @dataclass(frozen=True, slots=True)
 class Savings:
-    model: str
+    strongest: Entry
     saved: Nanos  # below zero where routing cost more
     baseline: Nanos
     sampled: bool
@@ -58,7 +58,7 @@ def estimate_savings(catalog: Catalog, scope: Scope, calls: int, cost: Nanos) ->
     baseline = sum(_on_strongest(entry, now, *row[:6], Tokens(*row[6:])) for row in closed)
     spent = sum(row[1] for row in closed)
     saved = (baseline - spent) * calls // len(closed)
-    return Savings(entry.card.name, saved, cost + saved, calls > SAMPLE_SIZE) if cost + saved > 0 else None
+    return Savings(entry, saved, cost + saved, calls > SAMPLE_SIZE) if cost + saved > 0 else None
 
 
 def _draw(scope: Scope, calls: int) -> list[int]:

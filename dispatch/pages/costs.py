@@ -189,7 +189,14 @@ def _filter_bar(
         chosen = getattr(scope, name)
         unlisted = {} if chosen is None else {chosen: str(chosen)}
         pickers.append(Picker(name, label, chosen, {**unlisted, **options[name]}))
+
+    def kept(*replaced: str) -> list[tuple[str, object]]:
+        """What a form must carry along unseen. Any change of filter starts again from the newest call."""
+        return [(name, value) for name, value in request.GET.items() if name not in (*replaced, "before")]
+
     return {
+        "beside_pickers": kept(*DIMENSIONS, "only"),
+        "beside_dates": kept("period", "since", "until"),
         "scope": scope,
         "query": _query(request, scope),
         "pickers": pickers,

@@ -34,7 +34,8 @@ def overview(request: HttpRequest) -> HttpResponse:
     catalog, scope = current_catalog(), Scope(period="30d")
     recent = report(scope, "provider")
     totals = recent.totals
-    connected = any(not (each.card.unavailable or each.provider.builtin) for each in catalog.entries.values())
+    entries = catalog.entries.values()
+    connected = any(each.provider.connected and not each.provider.builtin for each in entries)
     context = {
         "totals": totals,
         "today": next(reversed(recent.timeline.periods.values()), Sums()),
@@ -43,7 +44,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "models": recent.lines["model"][:5],
         "concerns": concerns(catalog, recent),
         "steps": _first_steps(connected),
-        "only_builtin": not connected,
+        "only_builtin": {each.provider.builtin for each in entries if not each.card.unavailable} == {True},
     }
     return render(request, "overview/overview.html", context | _batches())
 
