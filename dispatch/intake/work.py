@@ -75,7 +75,7 @@ def resolve(task: TaskSpec, options: BatchOptions) -> Work:
 def prompt_of(task: TaskSpec, options: BatchOptions) -> str:
     if task.messages is not None:
         turns = [message for message in task.messages if message["role"] not in ("system", "developer")]
-        return "\n\n".join(filter(None, map(_text_of, turns or task.messages)))
+        return "\n\n".join(filter(None, map(text_of, turns or task.messages)))
     if options.template is not None:
         return compile_template(options.template, options.columns).fill(task.data or {})
     return task.prompt or ""
@@ -96,7 +96,7 @@ def _parts(message: Message) -> list[dict[str, Any]]:
     return content if isinstance(content, list) else [{"type": "text", "text": content or ""}]
 
 
-def _text_of(message: Message) -> str:
+def text_of(message: Message) -> str:
     return "\n".join(part["text"] for part in _parts(message) if part["type"] == "text")
 
 
