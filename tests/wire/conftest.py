@@ -1,0 +1,10 @@
+import pytest
+
+from dispatch.wire.client import ProviderClient
+
+
+@pytest.fixture
+async def client():
+    client = ProviderClient()
+    yield client
+    await client.aclose()
