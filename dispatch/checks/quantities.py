@@ -36,6 +36,10 @@ _TENS_WORDS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _WORDS = {word: n for n, word in enumerate(_SMALL_WORDS.split())} | {
     word: 20 + 10 * n for n, word in enumerate(_TENS_WORDS.split())
 }
+_NOT_A_NUMBER = re.compile(
+    r"\b(?:which|no|this|that|the|any|each) one\b|\bone (?:of|can|cannot|could|might|must|moment)\b",
+    re.IGNORECASE,
+)
 _SPELLED = re.compile(
     rf"\b(?:({'|'.join(_TENS_WORDS.split())})[- ])?({'|'.join(_WORDS)})\b", re.IGNORECASE | re.ASCII
 )
@@ -44,7 +48,7 @@ _DIGIT = re.compile(r"[0-9]")
 _SENTENCE_END = re.compile(r"[.!?]\s|[\n。！？]")
 _BOLD = re.compile(r"\*\*([^*\n]{1,200})\*\*")
 _ASIDE = re.compile(r"(?<=[\w%*.]) ?\([^()]{0,200}\)")
-_DENIED = re.compile(r"(?:\bnot|n't|\brather than|\binstead of|不是)[ *$]{0,4}$", re.IGNORECASE)
+_DENIED = re.compile(r"(?:\bnot|n't|\bthan|\binstead of|不是)[ *$]{0,4}$", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[,;] |[，；]| (?:and|so|but|because|since) ")
 _EQUALS = re.compile(r"[=≈]|\\approx|\bequals\b|等于")
 _HEDGE = re.compile(r"\bor\b|\bbetween\b|或", re.IGNORECASE)
@@ -107,7 +111,7 @@ def _conclude(sentence: str) -> Conclusion:
 
 
 def _results(sentence: str) -> list[Quantity]:
-    """Its numbers, but for those left of an equals sign and those that it denies."""
+    """Its numbers, but for those left of an equals sign and those that it denies or compares with."""
     sides = (_EQUALS.split(clause)[-1] for clause in _CLAUSE_END.split(sentence))
     return [
         _read(match)
@@ -130,6 +134,7 @@ def _with_digits(text: str) -> str:
     """Words are read as numbers only where there are no digits: "one" is too often not a number."""
     if _DIGIT.search(text):
         return text
+    text = _NOT_A_NUMBER.sub("", text)
     return _SPELLED.sub(lambda match: str(sum(_WORDS[word.lower()] for word in match.groups() if word)), text)
 
 

@@ -22,6 +22,8 @@ _INSIDE = re.compile(
 _AFTER_MINUS = re.compile(r"(?<=-)(?<![\w)-]-)(?=[0-9])")
 _PLURAL = re.compile(rf"(?<=[a-zA-Z]{{3}})e?s(?![{_LETTER}])")
 _ARTICLE = re.compile(r"(?:^|(?<=[.!?] ))A (?!is\b|and\b|or\b|because\b)(?=[a-z])")
+_HEADING = re.compile(r"^#{1,6} ")
+_CHOICE = re.compile(r"\([a-z]\)")
 _WRAPPING = " *_\"'「」"
 _STOPS = ".!。"
 
@@ -80,7 +82,8 @@ class Equals(Check):
 
 
 def _bare(text: str) -> str:
-    return fold(text).lstrip(_WRAPPING).rstrip(_WRAPPING + _STOPS)
+    text = _HEADING.sub("", fold(text)).lstrip(_WRAPPING).rstrip(_WRAPPING + _STOPS)
+    return text[1] if _CHOICE.fullmatch(text) else text
 
 
 def _has_whole(text: str, sought: str) -> bool:

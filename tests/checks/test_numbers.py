@@ -52,6 +52,7 @@ from tests.checks.checking import check
         (42, "Forty-two."),
         (12, "The area is 12 m²."),
         (5, "5kg"),
+        (391, "The result is 340. Adding 51 gives 391."),
     ],
 )
 async def test_a_right_number_passes_however_it_is_written(value, answer):
@@ -82,6 +83,8 @@ async def test_a_right_number_passes_however_it_is_written(value, answer):
         (0.05, "$5"),
         ("5 cents", "$5"),
         (5, "Tom has 5 apples. He buys 2. So he has 7."),
+        (9.9, "9.11 is larger than 9.9."),
+        (1, "I can't tell which one."),
         (22, "2²"),
         (2, "H2O"),
         (3, "3/4"),

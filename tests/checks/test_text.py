@@ -70,6 +70,8 @@ async def test_exact_compares_characters():
         (1000, "1,000.", True),
         ("positive", "not positive", False),
         ("positive", "positive or negative", False),
+        ("B", "(B)", True),
+        ("yes", "## Yes", True),
         ("C", "C++", False),
         ("5", ".5", False),
         ("...", "!", False),

@@ -45,7 +45,7 @@ def test_credentials_in_an_address_are_not_shown(module_site):
 )
 def test_a_bad_server_is_refused_by_field(module_site, server, field):
     reply = module_site.api.post("/api/tool-servers", json=server)
-    assert (reply.status_code, reply.json()["field"]) == (422, field)
+    assert (reply.status_code, reply.json()["error"]["field"]) == (422, field)
 
 
 def test_a_member_cannot_add_a_server(module_site):
