@@ -87,7 +87,7 @@ def test_broken_plugins_are_reported_and_stop_nothing(newsroom, module_provider)
     [result] = run(newsroom, {"prompt": "Use the tools.", "check": {"type": "explodes"}})
     assert result["status"] == "done"
     assert result["answer"] == "Error: RuntimeError: the tool broke | 42"
-    assert "could not run" in result["check"]["detail"]
+    assert result["check"]["status"] == "unknown"
 
     eventually(lambda: "the check gave up" in notices(newsroom))
     reported = notices(newsroom)
