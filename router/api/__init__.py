@@ -2,8 +2,10 @@
 
 from ninja import Router
 
-from router.api import learning
+from router.api import learning, models, prices
 
 ROUTERS: list[Router] = [
     learning.router,
+    models.routes,
+    prices.routes,
 ]

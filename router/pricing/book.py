@@ -48,11 +48,15 @@ class Listing:
     def start(self) -> datetime:
         return self.price.starts or _ALWAYS
 
+    @property
+    def is_users_own(self) -> bool:
+        return self.source in USERS_OWN
+
 
 def timeline_of(listings: Iterable[Listing]) -> list[Listing]:
     """Those that apply at some time, earliest first. From the user's first price on, only theirs do."""
     listings = list(listings)
-    own = [each for each in listings if each.source in USERS_OWN]
+    own = [each for each in listings if each.is_users_own]
     takeover = min((each.start for each in own), default=None)
     others = [each for each in listings if takeover is None or each.start < takeover]
     by_start = {each.start: each for each in [*others, *own]}
@@ -91,7 +95,7 @@ class PriceBook:
         return self._terms[scope]
 
     def tariff(self, provider: str, model: str, tier: Tier, *, tier_known: bool) -> Tariff:
-        """With nothing to tell a model's tier by, a generic price could be far too low: the dearest applies."""
+        """Where the tier is unknown, a generic price could be far too low, so the dearest applies."""
         generic = self.terms(Scope(tier=tier)) if tier_known else self._fallback
         return Tariff(
             (*self.terms(Scope(provider, model)), *self.terms(Scope(provider, tier=tier)), *generic)

@@ -1,1 +1,1 @@
-"""Providers and their models: where they come from, how they are edited, and the snapshot that routing reads."""
+"""Providers and their models: where they come from, their edits, and the snapshot that routing reads."""

@@ -10,6 +10,7 @@ from router.errors import BadInput
 from router.models import KeyGrant, PriceRow, Provider, ProviderModel
 from router.pricing.book import Listing, Scope, timeline_of
 from router.pricing.price import Price
+from router.pricing.wording import price_text
 from router.registry.document import BUILTIN, ModelFields, ProviderFields, origin_of
 from router.registry.grants import Grant, NeedsConfirmation, concern_about
 from router.registry.key_store import StoredKey, store_key, stored_keys
@@ -24,6 +25,19 @@ class Change:
     field: str
     before: Any
     after: Any
+
+    @property
+    def values(self) -> tuple[str, str]:
+        return value_text(self.before), value_text(self.after)
+
+
+def value_text(value: Any) -> str:
+    """A field's value, or a price, in words."""
+    if isinstance(value, dict):
+        return price_text(Price.model_validate(value))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "not set" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
 
 
 @dataclass(slots=True)
@@ -81,10 +95,10 @@ class Draft:
         self._added_prices += added
         self._retired_prices += retire
         old, new = timeline_of(before), timeline_of([*(e for e in before if e not in retire), *added])
-        old_prices, new_prices = ([each.price.stated() for each in line] for line in (old, new))
         is_new_model = scope.model and str(scope) not in self.records.models
-        if old_prices != new_prices and not is_new_model:
-            self.report.changes.append(Change(str(scope), "price", old_prices, new_prices))
+        if [each.price for each in old] != [each.price for each in new] and not is_new_model:
+            latest = [line[-1].price.stated() if line else None for line in (old, new)]
+            self.report.changes.append(Change(str(scope), "price", *latest))
 
     def check_keys(self, *, confirmed: bool) -> None:
         """Refuses to send a key to a host that it was not meant for, unless a person has confirmed that."""

@@ -8,7 +8,7 @@ from router.pricing.book import PriceBook, Scope, timeline_of
 from router.pricing.price import Price
 from router.registry.document import BUILTIN, ProviderSpec, given_fields, origin_of
 from router.registry.draft import Draft, Report, drafting
-from router.registry.layers import UNSTORED, USERS_OWN, Stack
+from router.registry.layers import UNSTORED, Stack
 from router.registry.records import load_records, timelines
 from router.registry.validation import Findings, examine, parse_document
 
@@ -69,8 +69,8 @@ def _imported_provider(stack: Stack, spec: ProviderSpec) -> Stack:
 def _import_prices(draft: Draft, scope: Scope, prices: Sequence[Price]) -> None:
     """The file's prices replace the user's own. Those that only repeat the catalogue's go on following it."""
     listings = draft.records.prices.listings(scope)
-    own = [each for each in listings if each.source in USERS_OWN]
-    inherited = [each.price for each in timeline_of(e for e in listings if e.source not in USERS_OWN)]
+    own = [each for each in listings if each.is_users_own]
+    inherited = [each.price for each in timeline_of(e for e in listings if not e.is_users_own)]
     wanted = sorted(prices, key=lambda price: price.starts.timestamp() if price.starts else 0)
     while wanted and inherited and wanted[0] == inherited[0]:
         wanted, inherited = wanted[1:], inherited[1:]

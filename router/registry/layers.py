@@ -23,7 +23,13 @@ class Stack:
 
     @property
     def origin(self) -> Source:
-        return next((source for source in SOURCES if source in self.layers), "edit")
+        """Who first described it. A sync that only adds limits to the user's model does not count."""
+        return next((source for source in SOURCES if self._describes(source)), "edit")
+
+    @property
+    def removable(self) -> bool:
+        """What the catalogue or a plugin describes would come back; it can only be disabled."""
+        return self.origin not in {"catalogue", *UNSTORED}
 
     @property
     def edited(self) -> list[str]:
@@ -53,3 +59,6 @@ class Stack:
 
     def stored(self) -> dict[str, Fields]:
         return {source: layer for source, layer in self.layers.items() if source not in UNSTORED}
+
+    def _describes(self, source: Source) -> bool:
+        return source in self.layers and (source != "provider" or "name" in self.layers[source])

@@ -1,8 +1,9 @@
 """Connecting, editing, pausing and removing providers."""
 
+from collections.abc import Mapping
 from urllib.parse import urlencode
 
-from pydantic import Field, SecretStr
+from pydantic import ConfigDict, Field, SecretStr
 
 from router.errors import BadInput, Conflict
 from router.models import PriceRow, Provider
@@ -14,12 +15,15 @@ from router.registry.catalog import current_catalog, key_mark
 from router.registry.document import BUILTIN, BaseUrl, ProviderFields, ProviderKey, given_fields, origin_of
 from router.registry.draft import Draft, Report, drafting
 from router.registry.key_store import StoredKey, clean_secret
-from router.registry.layers import UNSTORED, Stack
+from router.registry.layers import Stack
+from router.registry.validation import parse_as
 from router.storage.clock import ordered
 
 
 class ProviderEdit(ProviderFields):
     """Only the fields that are given change."""
+
+    model_config = ConfigDict(extra="forbid")
 
     api_key: SecretStr | None = Field(default=None, description="Stored, never shown. Null forgets it.")
     confirm: bool = Field(default=False, description="Send the key to a host that it was not approved for.")
@@ -29,6 +33,15 @@ class NewProvider(ProviderEdit):
     key: ProviderKey
     base_url: BaseUrl = Field(alias="baseURL")
     free: bool = Field(default=False, description="Its models cost nothing, as on one's own server.")
+
+
+def connect_provider(key: str, fields: Mapping[str, object], *, free: bool = False) -> Report:
+    """Adds the provider, or changes the one that has this name."""
+    if key in current_catalog().providers:
+        if free:
+            raise BadInput(f"{key} exists already; set its prices instead", field="free")
+        return edit_provider(key, parse_as(ProviderEdit, fields))
+    return add_provider(parse_as(NewProvider, {**fields, "key": key, "free": free}))
 
 
 def add_provider(new: NewProvider) -> Report:
@@ -63,7 +76,7 @@ def _apply(draft: Draft, key: str, stack: Stack, edit: ProviderEdit) -> None:
 def remove_provider(key: str) -> None:
     """Its calls stay in the ledger, and its prices in the history."""
     with drafting() as draft:
-        if draft.records.provider(key).origin in {"catalogue", *UNSTORED}:
+        if not draft.records.provider(key).removable:
             raise Conflict(f"{key} would come back at the next start. Disable it instead.")
         Provider.objects.filter(key=key).delete()
         PriceRow.objects.filter(provider=key, retired_at=None).update(retired_at=draft.now)
