@@ -5,13 +5,13 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from router.errors import BadInput
 from router.models import Preference
 from router.policy.demand import Mode
 from router.policy.reward import RewardWeights
 from router.storage.clock import Transaction, ordered
+from router.validation import validated
 
 
 class Preferences(BaseModel):
@@ -58,11 +58,7 @@ def _at_revision(config_revision: int) -> Preferences:
 
 def update(**changes: object) -> Preferences:
     with ordered() as transaction:
-        try:
-            updated = Preferences.model_validate(load().model_dump() | changes)
-        except ValidationError as error:
-            problem = error.errors()[0]
-            raise BadInput(problem["msg"], field=".".join(map(str, problem["loc"]))) from None
+        updated = validated(Preferences, load().model_dump() | changes)
         for name, value in updated.model_dump(mode="json", include=set(changes)).items():
             Preference.objects.update_or_create(name=name, defaults={"value": value})
         transaction.config_changed()

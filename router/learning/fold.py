@@ -55,7 +55,11 @@ class Fold:
         if self._unsaved < SNAPSHOT_EVERY or self.fault:
             return None
         self._unsaved = 0
-        return Snapshot(entry=self._place.entry, stamp=self._place.stamp, state=self._learner.to_bytes())
+        try:
+            return Snapshot(entry=self._place.entry, stamp=self._place.stamp, state=self._learner.to_bytes())
+        except Exception as error:
+            self._fail(error)
+            return None
 
     def _restore(self, since: int) -> None:
         snapshot = Snapshot.objects.filter(entry__gte=since).order_by("entry").last()

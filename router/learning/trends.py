@@ -11,7 +11,6 @@ from router.learning import log, totals
 from router.learning.rankings import Z_90
 from router.models import Decision, LogEntry, Reward, RewardTotal
 from router.money import to_nanos, to_usd
-from router.policy.choice import Advice
 from router.storage.rows import select
 
 TREND_DAYS = 30
@@ -56,7 +55,8 @@ class ShadowReport(BaseModel):
     compared: int
     changed: int
     extra_cost: str = Field(description="Expected, over all of them; negative for a saving.")
-    quality_gain: float | None = Field(description="In the share of good answers; null without evidence.")
+    judged: int = Field(description="Changes with ratings enough, of both models, to compare their quality.")
+    quality_gain: float | None = Field(description="In the share of good answers among those judged.")
     quality_gain_low: float | None
     quality_gain_high: float | None
     moves: list[Move] = Field(description="The five commonest.")
@@ -109,9 +109,10 @@ def weight_history() -> list[WeightPoint]:
         # A late rating points back at an old decision, whose probabilities are no longer the current ones.
         if decision > newest and (advice := log.decode_context(context).advice):
             newest = decision
-            at = datetime.fromtimestamp(stamp / 1e6, UTC)
+            at = datetime.fromtimestamp(stamp // 10**6, UTC)
             points.append(WeightPoint(at=at, probabilities=advice.probabilities))
-    return points
+    # An expert that was barred from one task has 0 there, which says nothing of its weight.
+    return [point for point in points if all(point.probabilities.values())] or points
 
 
 def shadow_report() -> ShadowReport:
@@ -125,11 +126,15 @@ def shadow_report() -> ShadowReport:
     advised = [(model, advice) for model, context in rows if (advice := log.decode_context(context).advice)]
     changed = [(model, advice) for model, advice in advised if advice.model != model]
     moves = Counter((model, advice.model) for model, advice in changed)
-    low, gain, high = _gain([advice for _, advice in changed], len(advised))
+    judged = [
+        (each.quality_gain, each.quality_gain_sd or 0) for _, each in changed if each.quality_gain is not None
+    ]
+    low, gain, high = _gain(judged)
     return ShadowReport(
         compared=len(advised),
         changed=len(changed),
         extra_cost=to_usd(to_nanos(sum(advice.extra_cost for _, advice in changed))),
+        judged=len(judged),
         quality_gain=gain,
         quality_gain_low=low,
         quality_gain_high=high,
@@ -140,15 +145,11 @@ def shadow_report() -> ShadowReport:
     )
 
 
-def _gain(changed: list[Advice], compared: int) -> tuple[float, float, float] | tuple[None, None, None]:
-    """The mean gain between the ends of its interval, where most of the changes have evidence."""
-    known = [
-        (each.quality_gain, each.quality_gain_sd or 0) for each in changed if each.quality_gain is not None
-    ]
-    if 2 * len(known) <= len(changed):
+def _gain(judged: list[tuple[float, float]]) -> tuple[float, float, float] | tuple[None, None, None]:
+    """The mean of gains with their deviations, between the ends of its interval."""
+    if not judged:
         return None, None, None
-    share = len(changed) / compared
-    gain = share * fmean(gain for gain, _ in known)
+    gain = fmean(gain for gain, _ in judged)
     # The estimates rest on the same few beliefs, so their errors add up and do not cancel.
-    margin = Z_90 * share * fmean(sd for _, sd in known)
-    return max(gain - margin, -share), gain, min(gain + margin, share)
+    margin = Z_90 * fmean(deviation for _, deviation in judged)
+    return max(gain - margin, -1), gain, min(gain + margin, 1)

@@ -33,6 +33,13 @@ MODES = {
     "active": "The flywheel picks, and goes on learning.",
     "off": "The rules pick, and nothing is learned.",
 }
+_METHODS = {
+    "rule": "A tier by complexity",
+    "ucb": "The best tier for the type",
+    "linucb": "A tier by features",
+    "knn": "What similar tasks did",
+    "predictor": "Quality against cost",
+}
 _CONSTANT_LABELS = {
     "tool_failure": "Each tool failure",
     "tool_failure_cap": "Tool failures, at most",
@@ -60,6 +67,7 @@ def flywheel_page(request: HttpRequest) -> HttpResponse:
         "models": [
             card.name for card in current_catalog().cards if not card.unavailable or card.name == state.force
         ],
+        "experts": [(expert, _METHODS[expert.name]) for expert in state.learner.experts],
         "constants": [(name, label, constants[name]) for name, label in _CONSTANT_LABELS.items()],
         "saves": state.shadow.extra_cost.startswith("-"),
         "cost_change": state.shadow.extra_cost.removeprefix("-"),
@@ -114,14 +122,16 @@ def _weights_chart(state: FlywheelState) -> Chart | None:
         Series(
             expert.name,
             [
-                *(point.probabilities.get(expert.name) for point in state.weights),
+                *(point.probabilities.get(expert.name) or None for point in state.weights),
                 expert.probability if expert.joined else None,
             ],
         )
         for expert in state.learner.experts
     ]
     labels = [*_times([point.at for point in state.weights]), "Now"]
-    return Chart("lines", "Each expert's probability", series, labels, y=Axis(unit="percent", min=0))
+    return Chart(
+        "lines", "Each expert's probability", series, labels, y=Axis(unit="percent", log=True, max=1)
+    )
 
 
 def _reward_chart(state: FlywheelState) -> Chart | None:

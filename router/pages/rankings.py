@@ -1,5 +1,6 @@
 """The Rankings page."""
 
+from collections import Counter
 from decimal import Decimal
 
 from django.core.paginator import Paginator
@@ -63,11 +64,12 @@ def _sorted(rows: list[Ranking], sort: str) -> list[Ranking]:
 
 def _plot(rows: list[Ranking], preferences: Preferences) -> Chart | None:
     rate = preferences.cny_per_usd if preferences.currency == "CNY" else 1
+    endings = Counter(row.model.rpartition("/")[2] for row in rows)
     points = [
         Point(
             float(Decimal(row.cost_per_answer) * rate),
             row.success_rate,
-            row.model,
+            _short_name(row.model, endings),
             row.success_low,
             row.success_high,
         )
@@ -84,3 +86,8 @@ def _plot(rows: list[Ranking], preferences: Preferences) -> Chart | None:
         x=Axis("Cost per answer", preferences.currency, log=0 < cheapest < dearest / 10),
         y=Axis("Success rate", "percent", max=1),
     )
+
+
+def _short_name(model: str, endings: Counter[str]) -> str:
+    ending = model.rpartition("/")[2]
+    return ending if endings[ending] == 1 else model

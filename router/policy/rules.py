@@ -162,7 +162,7 @@ def _why_it_won(standings: _Standings, record: Record | None) -> str:
     rated = ""
     if record and record.boost:
         rated = (
-            f" Its score has {record.boost:+g} for its ratings: {record.successes} good of {record.trials}."
+            f" The winner has {record.boost:+g} for its ratings: {record.successes} good of {record.trials}."
         )
     if not others:
         return f"{winner.name} is the only available model that can serve it.{rated}"

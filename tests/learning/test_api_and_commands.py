@@ -74,6 +74,7 @@ def test_mode_force_and_reset_reach_every_process(site):
     state = site.home.json("flywheel", "mode", "active")
     assert (state["mode"], state["force"]) == ("active", "acme/mid")
     assert site.api.put("/api/flywheel", json={"force": None}).json()["force"] is None
+    assert site.home.json("flywheel", "reward", "retry=0.1")["reward"]["retry"] == 0.1
 
     assert site.swarm("flywheel", "reset", check=False).returncode == 2
     assert "Learned from 0 attempts" in site.swarm("flywheel", "reset", "--yes").stdout

@@ -21,7 +21,7 @@ def test_empty_pages_say_what_to_do_next(page):
     expect(page.get_by_role("link", name="Start a batch")).to_be_visible()
     page.goto("/flywheel/")
     expect(page.get_by_text("Nothing learned yet")).to_be_visible()
-    expect(page.get_by_text("Joins after 50 attempts; 0 so far")).to_be_visible()
+    expect(page.get_by_text("0 of 50 attempts to join")).to_be_visible()
 
 
 def test_rankings_show_each_kind_with_its_boost(page, history):

@@ -21,10 +21,11 @@ AsJson = Annotated[bool, Option("--json", help="Print the API's JSON.")]
 class Command(TyperCommand):
     help = "Show and steer the learner."
 
+    # Options of one name are merged across levels, so this one must not be called `as_json`.
     @initialize(invoke_without_command=True)
-    def status(self, context: Context, as_json: AsJson = False) -> None:
+    def status(self, context: Context, state_as_json: AsJson = False) -> None:
         if context.invoked_subcommand is None:
-            _report(as_json)
+            _report(state_as_json)
 
     @command(help="Set who picks: the rules (shadow, off) or the flywheel (active).")
     def mode(
@@ -45,9 +46,9 @@ class Command(TyperCommand):
 
     @command(help="Change the reward's constants.")
     def reward(
-        self, settings: Annotated[list[str], Argument(metavar="NAME=VALUE...")], as_json: AsJson = False
+        self, constants: Annotated[list[str], Argument(metavar="NAME=VALUE...")], as_json: AsJson = False
     ) -> None:
-        _change({"reward": dict(setting.partition("=")[::2] for setting in settings)}, as_json)
+        _change({"reward": dict(each.partition("=")[::2] for each in constants)}, as_json)
 
     @command(help="Forget what was learned. The mode, the ledger and the ratings stay.")
     def reset(
@@ -136,5 +137,7 @@ def _shadow_sentence(shadow: ShadowReport) -> str:
     quality = "too few ratings to judge quality"
     if shadow.quality_gain is not None:
         interval = f"{shadow.quality_gain_low:+.1%} to {shadow.quality_gain_high:+.1%}"
-        quality = f"good answers {shadow.quality_gain:+.1%} (90% interval {interval})"
+        quality = (
+            f"good answers {shadow.quality_gain:+.1%} (90% interval {interval}) on {shadow.judged:,} of them"
+        )
     return f"{changed}: about {show(abs(extra))} {'less' if extra < 0 else 'more'}; {quality}."
