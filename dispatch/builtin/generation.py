@@ -18,10 +18,9 @@ class _Message(msgspec.Struct):
     content: str | list[_Part] | None = None
 
     def plain(self) -> dict[str, str]:
-        text = (
-            "\n".join(part.text for part in self.content) if isinstance(self.content, list) else self.content
-        )
-        return {"role": self.role, "content": text or ""}
+        if isinstance(self.content, list):
+            return {"role": self.role, "content": "\n".join(part.text for part in self.content)}
+        return {"role": self.role, "content": self.content or ""}
 
 
 class _Request(msgspec.Struct):
@@ -38,8 +37,8 @@ class _Request(msgspec.Struct):
 
 class Model:
     def __init__(self, folder: Path) -> None:
-        # F32, because most processors have no fast half-precision arithmetic. No prefix cache, so that an answer
-        # does not depend on what was asked before.
+        # F32, because most processors have no fast half-precision arithmetic. No prefix cache, so that
+        # an answer does not depend on what was asked before.
         which: Any = Which.Plain(model_id=str(folder), dtype=ModelDType.F32)
         self._runner = Runner(which, token_source="none", prefix_cache_n=0)
         self._sending = threading.Lock()

@@ -26,7 +26,7 @@ class ProviderClient:
         self._builtin = BuiltinHost()
 
     async def prepare(self, entry: Entry) -> None:
-        """Downloads and loads a built-in model, so that the time for it is not a call's. Raises ProviderError."""
+        """Downloads and loads a built-in model, outside any call's deadline. Raises ProviderError."""
         if entry.provider.builtin:
             await self._builtin.prepare(entry.model_id)
 
@@ -35,8 +35,8 @@ class ProviderClient:
     ) -> None:
         """Fills `reply` within `deadline` seconds, or raises ProviderError.
 
-        `on_chunk` gets the payloads of each network read, except for errors and [DONE]. Returning means that the
-        provider finished; `reply.finish_reason` may still be "length" or "content_filter".
+        `on_chunk` gets the payloads of each network read, except for errors and [DONE]. Returning means
+        that the provider finished; the reason may still be "length" or "content_filter".
         """
         broken: ProviderError | None = None
         try:

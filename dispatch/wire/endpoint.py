@@ -51,9 +51,11 @@ class Endpoint:
 
     async def send(self, body: bytes, reply: Reply) -> AsyncGenerator[bytes]:
         """The reply's bytes, a network read at a time."""
+        # Given as a stream and then read, httpx skips working out the headers that aiohttp adds anyway.
         request = httpx.Request(
-            "POST", self._url, headers=self._headers, content=body, extensions=_EXTENSIONS
+            "POST", self._url, headers=self._headers, stream=httpx.ByteStream(body), extensions=_EXTENSIONS
         )
+        request.read()
         try:
             response = await self._transport.handle_async_request(request)
             stream = response.stream

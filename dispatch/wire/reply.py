@@ -48,7 +48,7 @@ _UNDERSTOOD = frozenset({*_Delta.__struct_fields__, "role", "index"})
 
 
 class Reply:
-    """Whatever has been read stays readable after an error or a cancellation, so that the call can be costed."""
+    """What was read stays here after an error or a cancellation, so that the call can be costed."""
 
     def __init__(self) -> None:
         self.http_status: int | None = None
@@ -126,7 +126,7 @@ class Reply:
         return []
 
     def flush(self) -> list[bytes]:
-        """Reads what is left when the bytes end: a whole body, or a last event with no blank line after it."""
+        """Reads what is left when the bytes end: a whole body, or a last event with no blank line."""
         if self._error or self.done:
             return []
         if self._document:

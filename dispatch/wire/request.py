@@ -9,8 +9,8 @@ import msgspec
 from dispatch.wire.history import Message, adapt_history, with_instruction
 from router.registry.catalog import Entry
 
-# Fields that `extra` cannot set, since the call's worst case is reserved without them. Spelled without case or
-# underscores: some servers match names that loosely.
+# Fields that `extra` cannot set, since the call's worst case is reserved without them. Spelled without case
+# or underscores: some servers match names that loosely.
 _RESERVED = frozenset(
     {"messages", "prompt", "stream", "streamoptions", "tools", "functions", "responseformat"}
     # Another model, or another destination behind a proxy.

@@ -86,10 +86,9 @@ def _tokens(reported: _Reported) -> Tokens | None:
     written = min(written, prompt - read)  # some count the same tokens as both read and written
 
     # Thinking that is left out of the completion count still shows in the total.
-    if total:
-        outside = max(0, total - prompt - output)
-    else:
-        outside = thinking if thinking > output else 0
+    if not total and thinking > output:
+        total = prompt + output + thinking
+    outside = max(0, (total or 0) - prompt - output)
     output += outside
     return Tokens(prompt - read - written, read, written, output, min(max(thinking, outside), output))
 

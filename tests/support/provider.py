@@ -6,26 +6,27 @@
         ...
         assert [request.name for request in provider.requests] == ["acme/small", "acme/big"]
 
-`provider.script` is a reply, or a function (plain or async) from a Request to a reply. `provider.queue(a, b)` gives
-the next calls those replies first. By default the prompt is answered with "Answer to: <prompt>". Replies:
+`provider.script` is a reply, or a function (plain or async) from a Request to a reply. `provider.queue(a, b)`
+gives the next calls those replies first. The default reply is "Answer to: <prompt>". Replies:
 
-    "some words"                                           a chunk and a token a word; obeys stream and max tokens
-    Answer(["a", "b"], reasoning="hm", delay=1, pause=.1)  given chunks; seconds before the first and between them
-    Call("python", {"code": "1+1"})                        a tool call; several with Answer(calls=[...])
-    Answer("x", usage=usage(10_000, 500, cached=8_000))    or any dict, or None for no usage
-    Answer("a b c", after=2, then="close")                 a cut stream; also "reset", "hang", or Fail(...) in a 200
-    Fail(429, "Slow down", headers={"Retry-After": "2"})   an HTTP error; also code= and type=
-    Raw(b"...", status=200, headers={})                    exact bytes
-    Hang()                                                 nothing, ever
+    "some words"                                         a word is a chunk and a token; obeys max tokens
+    Answer(["a", "b"], reasoning="hm")                   given chunks
+    Answer("a b", delay=1, pause=0.1)                    seconds before the first chunk, and between chunks
+    Call("python", {"code": "1+1"})                      a tool call; several with Answer(calls=[...])
+    Answer("x", usage=usage(10_000, 500, cached=8_000))  or any dict, or None for no usage
+    Answer("a b c", after=2, then="close")               a cut stream; or "reset", "hang", Fail(...) in a 200
+    Fail(429, "Slow", headers={"Retry-After": "2"})      an HTTP error; also code= and type=
+    Raw(b"...", status=200, headers={})                  exact bytes
+    Hang()                                               nothing, ever
 
-A Request has number, provider, model, name, prompt, messages, tools, tool_results, stream, max_tokens, key, headers,
-body, at and abandoned. The provider has requests (chat calls only), in_flight, peak, connections,
-`wait_for(condition)`, `url(key)`, `keys` ({"acme": "secret"}: any other key gets a 401 that echoes it) and `listing`
-(what /models serves). `registry("acme", "zeta", models=["big", {"id": ..., "name": ...}], maxConcurrency=4)` puts
-several providers on the one server. Every model has TEST_PRICE unless it gives its own.
+A Request has number, provider, model, name, prompt, messages, tools, tool_results, stream, max_tokens, key,
+headers, body, at and abandoned. The provider has requests (chat calls only), in_flight, peak, connections,
+`wait_for(condition)`, `url(key)`, `keys` ({"acme": "secret"}: any other key gets a 401 that echoes it) and
+`listing` (what /models serves). `registry("acme", "zeta", models=["big", {"id": ..., "name": ...}],
+maxConcurrency=4)` puts several providers on one server. Every model has TEST_PRICE unless it gives its own.
 
 The fixtures are `provider` and `module_provider`; elsewhere use `with Provider() as provider`.
-For benchmarks, `python -m tests.support.provider --port P [--delay S]` serves 50-token answers under any prefix.
+For benchmarks, `python -m tests.support.provider --port P [--delay S]` serves 50-token answers on any prefix.
 """
 
 import argparse

@@ -53,7 +53,7 @@ class Answer:
     model: str | None = None  # the name echoed, if not the one asked for
     delay: float = 0  # before the first byte
     pause: float = 0  # between chunks
-    # After `after` chunks (0: only the role): "close" cleanly, "reset" the connection, "hang", or send a Fail.
+    # After `after` chunks (0: only the role): "close" cleanly, "reset", "hang", or send a Fail.
     then: "str | Fail | None" = None
     after: int = 0
 
