@@ -1,4 +1,4 @@
-"""The whole server as one ASGI application: static files, pages, the API, the gateway, sockets and the engine."""
+"""The whole server as one ASGI application: pages, the API, the gateway, WebSockets and the engine."""
 
 import os
 import traceback

@@ -3,7 +3,6 @@
 Text is printed as text: control codes are dropped and rich's markup is never read.
 """
 
-import json
 import re
 import sys
 from collections.abc import Collection, Iterable, Sequence
@@ -34,9 +33,9 @@ def warn(text: object) -> None:
 
 def print_json(body: object) -> None:
     """Takes pydantic models, dataclasses and plain values, and prints what the API would answer."""
-    from pydantic_core import to_jsonable_python
+    from pydantic_core import to_json
 
-    text = json.dumps(to_jsonable_python(body, by_alias=False), indent=2, ensure_ascii=False)
+    text = to_json(body, indent=2, by_alias=False, inf_nan_mode="null").decode()
     print(_CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text))
 
 

@@ -8,7 +8,9 @@ from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.openapi.docs import DocsBase
 from ninja.openapi.schema import OpenAPISchema
+from ninja.renderers import JSONRenderer
 from ninja.security import HttpBearer
+from pydantic_core import to_json
 
 import dispatch.api
 import router.api
@@ -42,6 +44,13 @@ class BearerKey(HttpBearer):
         return find_key(token)
 
 
+class PydanticJson(JSONRenderer):
+    """Writes values just as the commands' `--json` does."""
+
+    def render(self, request: HttpRequest, data: Any, *, response_status: int) -> bytes:
+        return to_json(data, by_alias=False, inf_nan_mode="null")
+
+
 class LocalDocs(DocsBase):
     """Swagger UI from this server's own files."""
 
@@ -67,6 +76,7 @@ api = Api(
     description="Send `Authorization: Bearer KEY`. Money is a decimal string in USD.",
     urls_namespace="api",
     auth=BearerKey(),
+    renderer=PydanticJson(),
     docs=LocalDocs(),
 )
 for routes in (*dispatch.api.ROUTERS, *router.api.ROUTERS, admin.routes):

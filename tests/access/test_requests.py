@@ -17,6 +17,7 @@ def status_before_any_body(site, length, *headers):
 def test_another_host_name_is_refused_except_by_the_health_check(module_site):
     foreign = {"Host": "rebound.example"}
     assert module_site.api.get("/api/settings", headers=foreign).status_code == 400
+    assert module_site.api.get("/v1/models", headers=foreign).status_code == 400
     page = module_site.api.get("/login/", headers=foreign)
     assert page.status_code == 400
     assert "SWARM_PUBLIC_URL" in page.text

@@ -3,6 +3,7 @@
 import re
 
 from django.conf import settings
+from django.template.loader import get_template
 
 TEMPLATES = {path: path.read_text() for path in (settings.ASSETS / "templates").rglob("*.html")}
 
@@ -20,3 +21,8 @@ def test_every_icon_that_a_template_names_is_drawn():
 
 def test_no_template_needs_what_the_content_policy_forbids():
     assert not occurrences(r'\sstyle=|<style|<script>|\shx-on|\son[a-z]+="')
+
+
+def test_every_template_compiles():
+    for path in TEMPLATES:
+        get_template(str(path.relative_to(settings.ASSETS / "templates")))

@@ -1,8 +1,11 @@
+import subprocess
 import sys
 
 import pytest
 from playwright.sync_api import expect
 
+from router.charts import Axis, Chart, Series
+from router.templatetags.ui import chart
 from tests.support.browser import assert_accessible, open_page
 
 TOOL_SERVER = """
@@ -124,3 +127,26 @@ def test_the_api_docs_load_from_this_server_alone(page):
     page.goto("/api/docs")
     expect(page.get_by_text("/api/keys", exact=True).first).to_be_visible(timeout=20_000)
     assert not page.problems
+
+
+def test_a_chart_is_drawn_and_offers_its_figures_as_a_table(page):
+    spec = Chart("bars", "Spend", [Series("<i>acme</i>", [0.0106, None])], ["Mon", "Tue"], y=Axis(unit="USD"))
+    page.goto("/settings/")
+    page.locator("main").evaluate("(main, html) => main.innerHTML = html", str(chart(spec)))
+    page.get_by_text("Show as a table").click()
+    expect(page.locator("swarm-chart :is(th, td)")).to_have_text(
+        ["Spend", "<i>acme</i>", "Mon", "$0.0106", "Tue", "–"]
+    )
+    bar_height = "canvas => Chart.getChart(canvas).getDatasetMeta(0).data[0].height"
+    assert page.get_by_role("img", name="Spend").evaluate(bar_height) > 100
+
+
+def test_a_notice_shows_on_every_page_until_it_is_dismissed(page, module_site):
+    script = "from router.notices import raise_notice; raise_notice('test/1', '<b>No credit</b>')"
+    shell = [sys.executable, "-m", "django", "shell", "--settings", "swarm_site.settings", "-c", script]
+    subprocess.run(shell, env=module_site.env, check=True, capture_output=True)
+    page.goto("/settings/members/")
+    notice = page.get_by_role("status").filter(has_text="<b>No credit</b>")
+    notice.get_by_role("button", name="Dismiss").click()
+    expect(notice).to_have_count(0)
+    assert "test/1" not in module_site.api.get("/api/notices").text
