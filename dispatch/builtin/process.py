@@ -35,7 +35,6 @@ class ModelProcess:
                 stderr=log,
                 env=_ENVIRONMENT | inherited,
             )
-        self.pid = self._process.pid
         self.alive = True
         self._model_id = model_id
         self._loop = asyncio.get_running_loop()
