@@ -2,8 +2,9 @@
 
 from ninja import Router
 
-from dispatch.api import costs
+from dispatch.api import batches, costs
 
 ROUTERS: list[Router] = [
+    batches.routes,
     costs.router,
 ]

@@ -37,7 +37,22 @@ class Rated(BaseModel):
     quality: int | None
 
 
+_given_here = 0
+
+
+def given_here() -> int:
+    """Moves with each rating through this process, so that the gateway's very next turn can count it."""
+    return _given_here
+
+
 def give_rating(rating: Rating) -> Rated:
+    global _given_here
+    rated = _store(rating)
+    _given_here += 1
+    return rated
+
+
+def _store(rating: Rating) -> Rated:
     if rating.task_id is not None:
         return _rate_task(find_task(rating.task_id), rating)
     if rating.correct is None:

@@ -33,7 +33,7 @@ async def converse(run: BatchRun, job: Job, can_move: Callable[[], bool]) -> Sai
     work, attempt = job.work, job.attempt
     transcript = attempt.transcript
     if transcript and transcript[-1]["role"] == "assistant" and not _wants_our_tools(job, transcript[-1]):
-        return Said(_answer_in(transcript[-1]))
+        return Said(answer_in(transcript[-1]))
 
     card = run.engine.callable(attempt.model).card
     toolbox = await _toolbox(run, job) if card.tools and is_agent(work) else None
@@ -67,7 +67,7 @@ async def converse(run: BatchRun, job: Job, can_move: Callable[[], bool]) -> Sai
         if reply.finish_reason == "content_filter":
             return Said("", "The provider's content filter stopped the answer.")
         if not _wants_our_tools(job, message):
-            answer = _answer_in(message)
+            answer = answer_in(message)
             return Said(answer) if answer.strip() else Said("", "The model's answer was empty.")
 
 
@@ -75,11 +75,15 @@ def _wants_our_tools(job: Job, message: Message) -> bool:
     return "tool_calls" in message and not job.work.tools
 
 
-def _answer_in(message: Message) -> str:
+def answer_in(message: Message) -> str:
     """A call to one of the task's own tools is its answer."""
     if "tool_calls" in message:
-        return msgspec.json.encode([call["function"] for call in message["tool_calls"]]).decode()
+        return "\n\n".join(filter(None, [message["content"], _calls_as_text(message)]))
     return str(message["content"])
+
+
+def _calls_as_text(message: Message) -> str:
+    return msgspec.json.encode([call["function"] for call in message["tool_calls"]]).decode()
 
 
 async def _toolbox(run: BatchRun, job: Job) -> Toolbox:

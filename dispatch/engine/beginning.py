@@ -13,7 +13,7 @@ from dispatch.models import Attempt, AttemptStatus, Task, TaskStatus
 from router.storage.clock import Transaction
 from router.storage.rows import Columns, Row
 
-NEW_ATTEMPTS = Columns(Attempt, "id", "task", "model", "chooser", "status")
+_NEW_ATTEMPTS = Columns(Attempt, "id", "task", "model", "chooser", "status")
 _RESUMED_ATTEMPTS = Columns(Attempt, "id", "status")
 _TASKS = Columns(Task, "id", "status", "error", "attempt_count", "revision")
 
@@ -24,7 +24,7 @@ class Beginning:
     call: CallStart
 
 
-def _begin(transaction: Transaction, beginnings: list[Beginning]) -> list[Admission]:
+def begin(transaction: Transaction, beginnings: list[Beginning]) -> list[Admission]:
     statuses = still_held([each.job for each in beginnings])
     held = [each for each in beginnings if each.job.attempt.id in statuses]
     admissions = dict(
@@ -59,10 +59,10 @@ def _set_running(transaction: Transaction, jobs: list[Job], statuses: dict[int, 
             resumed.append((attempt.id, "running"))
         tasks.append((job.task_id, "running", "", int(attempt.status is None), transaction.revision))
         tally.move(job.batch_id, statuses[attempt.id], TaskStatus.RUNNING.value)
-    NEW_ATTEMPTS.insert(new)
+    _NEW_ATTEMPTS.insert(new)
     _RESUMED_ATTEMPTS.update(resumed)
     _TASKS.update(tasks, adding=["attempt_count"])
     tally.write()
 
 
-BEGIN: Step[Beginning, Admission] = Step(Phase.ADMIT, _begin)
+BEGIN: Step[Beginning, Admission] = Step(Phase.ADMIT, begin)

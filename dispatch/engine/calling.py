@@ -7,9 +7,8 @@ from typing import assert_never
 
 from dispatch.engine.batch_run import BatchRun
 from dispatch.engine.beginning import BEGIN, Beginning
-from dispatch.engine.job import Job
+from dispatch.engine.job import Called, Job
 from dispatch.engine.lanes import Lane
-from dispatch.engine.parts import Called
 from dispatch.engine.setbacks import Hopeless, ModelFailed, Suspended, Unavailable
 from dispatch.ledger.admission import OverCap, Stopped, Throttled
 from dispatch.ledger.entries import CallStart, Ticket, input_bound
@@ -42,11 +41,7 @@ async def ask(
         entry, called = await _call(run, job, model, chat, purpose, reply)
         attempt, error = job.attempt, called.error
         if purpose == Purpose.ANSWER:
-            attempt.cost += called.cost
-            attempt.seconds += called.seconds
-            if error is None:
-                attempt.input_tokens += called.input_tokens
-                attempt.output_tokens += called.output_tokens
+            attempt.count(called)
         if error is None:
             return reply
 

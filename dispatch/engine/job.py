@@ -6,9 +6,19 @@ from typing import Any
 from dispatch.intake.work import Work
 from dispatch.ledger.entries import Account
 from dispatch.models import AttemptStatus
+from dispatch.wire.errors import ProviderError
 from router.money import Nanos
 
 Message = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Called:
+    error: ProviderError | None
+    cost: Nanos
+    input_tokens: int
+    output_tokens: int
+    seconds: float
 
 
 @dataclass(slots=True)
@@ -27,6 +37,13 @@ class Try:
     seconds: float = 0.0  # spent in calls and tools, not in waiting for a turn
     retries: int = 0
     tool_failures: int = 0
+
+    def count(self, call: Called) -> None:
+        self.cost += call.cost
+        self.seconds += call.seconds
+        if call.error is None:
+            self.input_tokens += call.input_tokens
+            self.output_tokens += call.output_tokens
 
 
 @dataclass(frozen=True, slots=True)

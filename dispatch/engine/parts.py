@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 
+from dispatch.engine.job import Called
 from dispatch.engine.lanes import Lanes
 from dispatch.engine.outages import Outages
 from dispatch.engine.setbacks import Unavailable
@@ -17,18 +18,9 @@ from dispatch.wire.client import OnChunk, ProviderClient
 from dispatch.wire.errors import ProviderError, Remedy
 from dispatch.wire.reply import Reply
 from router.learning.routing import Router, current_router
-from router.money import Nanos
 from router.registry.catalog import Entry
+from router.registry.document import BUILTIN
 from router.registry.providers import pause_provider
-
-
-@dataclass(frozen=True, slots=True)
-class Called:
-    error: ProviderError | None
-    cost: Nanos
-    input_tokens: int
-    output_tokens: int
-    seconds: float
 
 
 @dataclass(slots=True)
@@ -73,6 +65,14 @@ class Engine:
                 except Unavailable:
                     names.add(card.name)
         return names
+
+    def not_instead_of(self, model: str) -> set[str]:
+        """The models that a task cannot move to from this one."""
+        excluded = self.out_of_reach() | {model}
+        if not model.startswith(f"{BUILTIN}/"):
+            # A missing key must never hand paid work to the tiny models.
+            excluded |= {card.name for card in self.router.catalog.cards if card.provider == BUILTIN}
+        return excluded
 
     async def place(
         self,

@@ -86,10 +86,9 @@ def _next_model(run: BatchRun, job: Job, chooser: Literal["escalation", "fallbac
     if job.attempt.chooser == "pinned" or (chooser == "fallback" and job.failures >= run.options.tries):
         return None
     engine = run.engine
-    excluded = job.tried | {job.attempt.model} | engine.out_of_reach()
-    if not job.attempt.model.startswith("builtin/"):
-        # A missing key must never hand paid work to the tiny models.
-        excluded |= {card.name for card in engine.router.catalog.cards if card.provider == "builtin"}
-    demand = replace(demand_of(job.work, run.options), excluded=frozenset(excluded))
+    excluded = job.tried | engine.not_instead_of(job.attempt.model)
+    demand = demand_of(job.work, run.options)
+    left = max(0, demand.escalations - len(job.answers))
+    demand = replace(demand, excluded=frozenset(excluded), escalations=left)
     choice = engine.router.reroute(demand, run.routing, chooser)
     return choice if choice.model else None

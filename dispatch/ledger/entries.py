@@ -35,6 +35,7 @@ class CallStart:
     input_bound: int  # no more input tokens than this can be billed
     input_estimate: int
     output_limit: int
+    keeps_text: bool = True  # a provider's error may quote the prompt
 
 
 @dataclass(slots=True)
@@ -112,7 +113,7 @@ def end_of(
         http_status=reply.http_status or None,
         duration_ms=round(seconds * 1000),
         raw_usage=usage.raw if usage else "",
-        error=error.message if error else "",
+        error=error.message if error and start.keeps_text else "",
     )
 
 

@@ -10,6 +10,7 @@ from dispatch.models.batches import (
     TaskBody,
     TaskStatus,
 )
+from dispatch.models.conversations import Mark
 from dispatch.models.keys import ApiKey
 from dispatch.models.ledger import Basis, Call, CallStatus, DailySpend, Meter, Purpose, Repricing, Spend
 from dispatch.models.runners import Lease, Throttle
@@ -27,6 +28,7 @@ __all__ = [
     "CheckStatus",
     "DailySpend",
     "Lease",
+    "Mark",
     "Meter",
     "Pause",
     "Purpose",

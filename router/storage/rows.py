@@ -36,6 +36,11 @@ class Columns:
         conflict = f" ON CONFLICT ({', '.join(self._columns[:keys])}) DO UPDATE SET {sums}"
         self._execute(self._insert, rows, conflict)
 
+    def replace(self, rows: Sequence[Row]) -> None:
+        """Inserts, or overwrites the row that has the first value. A key may appear only once."""
+        changes = ", ".join(f"{name} = excluded.{name}" for name in self._columns[1:])
+        self._execute(self._insert, rows, f" ON CONFLICT ({self._columns[0]}) DO UPDATE SET {changes}")
+
     def update(self, rows: Sequence[Row], *, adding: Sequence[str] = ()) -> None:
         """Updates by the first column; fields in `adding` grow by their value. A key may appear only once."""
         if not rows:

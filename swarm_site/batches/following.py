@@ -1,0 +1,115 @@
+"""Runs one batch in this process, with a progress bar, until it ends or pauses."""
+
+import asyncio
+import signal
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+
+import typer
+from django.utils import timezone
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from uvicorn.loops.auto import auto_loop_factory
+
+from dispatch.batches.control import pause_batch
+from dispatch.batches.lookup import find_batch
+from dispatch.batches.report import describe_batch
+from dispatch.builtin.progress import download_progress
+from dispatch.engine.interrupts import Stop
+from dispatch.engine.service import Service, running_engine
+from dispatch.models import Batch, BatchStatus, Pause
+from router.money import show
+from swarm_site import terminal
+from swarm_site.batches.output import print_results, write_results
+
+FAILED, PAUSED, INTERRUPTED = 1, 6, 130
+GRACE_SECONDS = 30.0
+POLL_SECONDS = 0.1
+# A pause that ends by itself within this time is waited out.
+SHORT_PAUSE = timedelta(minutes=2)
+
+
+def run_here(start: Callable[[int], Batch], out: Path | None, *, as_json: bool) -> None:
+    """`start` sets the batch going for the runner whose lease it is given."""
+    with asyncio.Runner(loop_factory=auto_loop_factory()) as loop:
+        batch_id, interrupted = loop.run(_run(start))
+    batch = find_batch(batch_id)
+    if out is not None:
+        write_results(batch, out)
+    if as_json:
+        terminal.print_json(describe_batch(batch))
+    elif out is None:
+        print_results(batch)
+    terminal.warn(
+        f"Batch {batch.id} is {batch.status}: {batch.done:,} done, {batch.failed:,} failed, "
+        f"{batch.waiting + batch.cancelled:,} not run. It cost {show(batch.cost)}."
+    )
+    if batch.status == BatchStatus.PAUSED:
+        budget = " --budget USD" if batch.pause == Pause.BUDGET else ""
+        terminal.warn(f"{batch.reason}\nGo on with: swarm resume {batch.id}{budget}")
+        if batch.pause != Pause.SAMPLE:
+            raise typer.Exit(INTERRUPTED if interrupted else PAUSED)
+    if batch.failed or batch.cancelled:
+        raise typer.Exit(FAILED)
+
+
+async def _run(start: Callable[[int], Batch]) -> tuple[int, bool]:
+    only: list[int] = []
+    interrupted = asyncio.Event()
+    async with running_engine(only, GRACE_SECONDS) as service:
+        batch = await service.engine.writer.run(partial(start, service.engine.lease))
+        _on_interrupt(service, interrupted)
+        only.append(batch.id)
+        await _show_progress(service, batch, interrupted)
+        if interrupted.is_set():
+            await service.engine.writer.run(partial(pause_batch, batch.id))
+            terminal.warn(
+                "Pausing. Calls in flight are paid for, so they may finish; Ctrl-C again cuts them."
+            )
+    return batch.id, interrupted.is_set()
+
+
+def _on_interrupt(service: Service, interrupted: asyncio.Event) -> None:
+    def interrupt() -> None:
+        if interrupted.is_set():
+            service.stop(Stop.NOW)
+        interrupted.set()
+
+    loop = asyncio.get_running_loop()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(interrupt))
+
+
+async def _show_progress(service: Service, batch: Batch, interrupted: asyncio.Event) -> None:
+    console = terminal.console(stderr=True)
+    columns = (
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(),
+        TextColumn("{task.description}", markup=False),
+    )
+    with Progress(
+        *columns, console=console, transient=True, auto_refresh=False, disable=not console.is_terminal
+    ) as bar:
+        line = bar.add_task("", total=batch.total)
+        announced: set[str] = set()
+        while _goes_on(batch) and not interrupted.is_set():
+            await asyncio.sleep(POLL_SECONDS)
+            batch = await service.engine.writer.run(partial(find_batch, batch.id))
+            note = (
+                f"{show(batch.cost)}, {batch.failed:,} failed. {service.engine.writer.outage or batch.reason}"
+            )
+            for download in download_progress():
+                note = f"Downloading {download.model}: {download.percent}%"
+                if download.model not in announced and not console.is_terminal:
+                    announced.add(download.model)
+                    terminal.warn(note)
+            finished = batch.done + batch.failed + batch.cancelled
+            bar.update(line, completed=finished, description=terminal.clean(note), refresh=True)
+
+
+def _goes_on(batch: Batch) -> bool:
+    if batch.status == BatchStatus.PAUSED and batch.pause == Pause.PROVIDER and batch.resume_at:
+        return batch.resume_at - timezone.now() < SHORT_PAUSE
+    return batch.status == BatchStatus.RUNNING

@@ -1,0 +1,38 @@
+"""`swarm run`"""
+
+from typing import Annotated
+
+from django_typer.management import TyperCommand
+from typer import Option
+
+from swarm_site import terminal
+from swarm_site.batches.options import AsJson, Budget, File, Mode, Out, Settings, Template
+
+
+class Command(TyperCommand):
+    help = "Run a batch here, with a progress bar. Ctrl-C pauses it."
+
+    def handle(
+        self,
+        file: File,
+        out: Out = None,
+        mode: Mode = None,
+        budget: Budget = None,
+        template: Template = None,
+        settings_: Settings = None,
+        yes: Annotated[bool, Option("--yes", "-y", help="Accept the quote without being asked.")] = False,
+        again: Annotated[
+            bool, Option("--again", help="Start anew, though the same batch is unfinished.")
+        ] = False,
+        as_json: AsJson = False,
+    ) -> None:
+        from dispatch.batches.quote import make_quote
+        from swarm_site.batches.following import run_here
+        from swarm_site.batches.output import check_destination, summarise
+        from swarm_site.batches.reading import read_file
+        from swarm_site.batches.starting import starter
+
+        check_destination(out)
+        quote = make_quote(read_file(file, settings_, mode=mode, budget=budget, template=template))
+        terminal.warn(summarise(quote))
+        run_here(starter(quote, yes=yes, again=again), out, as_json=as_json)
