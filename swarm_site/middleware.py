@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import urlsplit
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
@@ -40,7 +39,7 @@ class SignInRequired(LoginRequiredMiddleware):
         if "HX-Request" not in request.headers:
             return redirect
         # Followed by htmx, a redirect would put the sign-in page inside the current one.
-        page = urlsplit(request.headers.get("HX-Current-URL", "/")).path
+        page = "/" + "".join(request.headers.get("HX-Current-URL", "").split("/", 3)[3:])
         return HttpResponseClientRedirect(redirect_to_login(page)["Location"], status=401)
 
 

@@ -1,3 +1,4 @@
+import json
 import sqlite3
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -6,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.site import POSTGRES_URL, new_home, require_program
+from tests.support.provider import Hang
+from tests.support.site import POSTGRES_URL, Site, new_home, require_program
 
 sqlite_only = pytest.mark.skipif(bool(POSTGRES_URL), reason="concerns the SQLite file")
 
@@ -39,6 +41,20 @@ def test_a_backup_made_during_writes_restores_elsewhere(site, tmp_path):
             assert "in use" in site.swarm("restore", backup, check=False).stderr
             elsewhere.swarm("restore", backup)
         assert key_names(elsewhere) == {"tests", "before", "during"}
+
+
+@sqlite_only
+def test_a_batch_that_was_running_comes_back_paused(home, provider):
+    provider.script = Hang()
+    home.swarm("models", "import", "-", input=json.dumps(provider.registry()))
+    with Site(home) as site:
+        batch_id = site.api.post("/api/batches", json={"tasks": [{"prompt": "Hello"}]}).json()["id"]
+        backup = site.swarm("backup").stdout.strip()
+        site.kill()
+        site.swarm("restore", backup)
+        batch = site.start().api.get(f"/api/batches/{batch_id}").json()
+    assert batch["status"] == "paused"
+    assert "Restored from a backup" in batch["reason"]
 
 
 @sqlite_only

@@ -1,4 +1,5 @@
 import hashlib
+import json
 import os
 import re
 import subprocess
@@ -24,7 +25,9 @@ def wheel(tmp_path_factory):
     return next(folder.glob("*.whl"))
 
 
-def test_the_wheel_serves_the_dashboard_with_its_styles_outside_the_checkout(wheel, home, tmp_path):
+def test_the_wheel_serves_the_dashboard_and_runs_the_sample_outside_the_checkout(
+    wheel, home, provider, tmp_path
+):
     subprocess.run([*PIP_INSTALL, "--target", tmp_path, wheel], check=True, capture_output=True)
     home.env["PYTHONPATH"] = str(tmp_path)  # ahead of the checkout; the libraries are shared with it
     with (tmp_path / "swarm_site/static/css/tokens.css").open("a") as sheet:
@@ -38,6 +41,12 @@ def test_the_wheel_serves_the_dashboard_with_its_styles_outside_the_checkout(whe
     assert {reply.status_code for reply in assets.values()} == {200}
     assert assets["/static/css/tokens.css"].text.endswith("/* the wheel's copy */")
     assert assets["/static/css/tokens.css"].headers["Content-Type"].startswith("text/css")
+
+    home.swarm("models", "import", "-", input=json.dumps(provider.registry()))
+    results = tmp_path / "results.jsonl"
+    home.swarm("run", tmp_path / "swarm_site/fixtures/sample-batch.json", "--out", results, check=False)
+    answers = [json.loads(line)["answer"] for line in results.read_text().splitlines()]
+    assert [answer[:10] for answer in answers] == ["Answer to:"] * 5
 
 
 def test_an_install_from_a_lock_fails_when_one_hash_is_altered(wheel, tmp_path):
