@@ -29,8 +29,8 @@ _REGISTRY_FILE = {
 
 
 class ModelQuery(ModelFilter):
-    limit: int | None = Field(None, ge=1)
-    offset: int = Field(0, ge=0)
+    limit: int | None = Field(default=None, ge=1)
+    offset: int = Field(default=0, ge=0)
 
 
 @routes.get("/models", response=ModelList)

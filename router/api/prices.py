@@ -13,8 +13,8 @@ routes = Router(tags=["Prices"])
 
 
 class HistoryQuery(PriceTarget):
-    limit: int = Field(100, ge=1, le=1_000)
-    offset: int = Field(0, ge=0, le=10**9)
+    limit: int = Field(default=100, ge=1, le=1_000)
+    offset: int = Field(default=0, ge=0, le=10**9)
 
 
 @routes.get("/prices", response=PriceSheet)

@@ -33,15 +33,15 @@ _ORDERS: dict[str, Callable[[Entry, datetime], Any]] = {
 
 
 class ModelFilter(BaseModel):
-    q: str = Field("", max_length=200, description="Words that the name or id must all hold.")
+    q: str = Field(default="", max_length=200, description="Words that the name or id must all hold.")
     provider: str = ""
-    tag: list[Tag] = Field([], description="It must have all of these.")
+    tag: list[Tag] = Field(default=[], description="It must have all of these.")
     tier: Tier | None = None
     available: bool | None = None
-    min_context: int = Field(0, ge=0)
-    max_price: Amount | None = Field(None, description="USD per million input tokens.")
+    min_context: int = Field(default=0, ge=0)
+    max_price: Amount | None = Field(default=None, description="USD per million input tokens.")
     sort: str = Field(
-        "",
+        default="",
         pattern=rf"^(-?({'|'.join(_ORDERS)}))?$",
         description="A minus reverses it. By default the available come first, strongest first.",
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from router.errors import BadInput
+from router.errors import BadInput, TooLarge
 from router.models import KeyGrant, PriceRow, Provider, ProviderModel
 from router.pricing.book import Listing, Scope, timeline_of
 from router.pricing.price import Price
@@ -17,6 +17,9 @@ from router.registry.key_store import StoredKey, store_key, stored_keys
 from router.registry.layers import Source, Stack
 from router.registry.records import Records, load_records
 from router.storage.clock import Transaction, ordered
+
+# Every process reads the whole registry again after each change.
+MOST_MODELS = 5_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +77,8 @@ class Draft:
         before = self.records.models.get(name)
         if before is None:
             self.report.added_models.append(name)
+            if len(self.records.models) + len(self.report.added_models) > MOST_MODELS:
+                raise TooLarge(f"The registry holds at most {MOST_MODELS:,} models.")
         else:
             self._note_changes(name, ModelFields, before, stack)
         if stack != before:
@@ -81,11 +86,6 @@ class Draft:
 
     def put_key(self, provider: str, key: StoredKey | None) -> None:
         self._keys[provider] = key
-
-    def grant(self, grant: Grant) -> None:
-        if grant not in self.records.grants:
-            self.records.grants.add(grant)
-            self._grants.add(grant)
 
     def change_prices(
         self, scope: Scope, source: Source, *, add: Sequence[Price] = (), retire: Sequence[Listing] = ()
@@ -109,7 +109,7 @@ class Draft:
             origin, variable = origin_of(fields.get("baseURL", "")), fields.get("apiKeyEnv")
             if variable:
                 concerns.append(concern_about(key, Grant(variable, origin), self.records.grants))
-                self.grant(Grant(variable, origin))
+                self._grant(Grant(variable, origin))
                 self.report.notices.append(f"{key}: the key in ${variable} will be sent to {origin}")
             if key in stored and key not in self._keys and stored[key].origin != origin:
                 old = stored[key].origin
@@ -134,7 +134,9 @@ class Draft:
             models, update_conflicts=True, unique_fields=["name"], update_fields=["layers"]
         )
         KeyGrant.objects.bulk_create([KeyGrant(variable=g.variable, origin=g.origin) for g in self._grants])
-        PriceRow.objects.filter(pk__in=[each.id for each in self._retired_prices]).update(retired_at=self.now)
+        PriceRow.objects.filter(pk__in=[e.id for e in self._retired_prices if e.id]).update(
+            retired_at=self.now
+        )
         PriceRow.objects.bulk_create(
             PriceRow(**e.scope._asdict(), price=e.price.stated(), source=e.source, recorded_at=self.now)
             for e in self._added_prices
@@ -142,6 +144,11 @@ class Draft:
         for provider, key in self._keys.items():
             store_key(provider, key)
         transaction.config_changed()
+
+    def _grant(self, grant: Grant) -> None:
+        if grant not in self.records.grants:
+            self.records.grants.add(grant)
+            self._grants.add(grant)
 
     def _note_changes(
         self, subject: str, kind: type[ProviderFields | ModelFields], before: Stack, after: Stack

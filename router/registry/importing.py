@@ -36,7 +36,7 @@ def validate_registry(document: object) -> Findings:
 def export_registry() -> dict[str, Any]:
     """Everything but keys, and but what plugins and the built-in provider bring for themselves."""
     records = load_records()
-    providers = {
+    providers: dict[str, dict[str, Any]] = {
         key: stack.merged() | _tier_prices(records.prices, key) | {"models": []}
         for key, stack in records.providers.items()
         if key != BUILTIN and stack.origin not in UNSTORED

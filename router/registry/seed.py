@@ -8,7 +8,6 @@ from django.conf import settings
 from router.models import Provider, Seed
 from router.registry.document import Document, given_fields, origin_of
 from router.registry.draft import Draft
-from router.registry.grants import Grant
 from router.registry.layers import Stack
 from router.registry.providers import resume_rekeyed_providers
 from router.registry.records import load_records, timelines
@@ -39,8 +38,6 @@ def _describe(draft: Draft, document: Document) -> None:
         if stack.layers and "catalogue" not in stack.layers and not _same_host(stack, spec.base_url):
             continue
         draft.put_provider(key, stack.replacing("catalogue", given_fields(spec)))
-        if spec.api_key_env and spec.base_url:
-            draft.grant(Grant(spec.api_key_env, origin_of(spec.base_url)))
         listed.add(key)
         for model in spec.models:
             listed.add(name := f"{key}/{model.id}")

@@ -18,9 +18,11 @@ _JUDGEMENTS = ("name", "reasoning", "longContext")
 
 
 class SyncRequest(BaseModel):
-    add: list[Label] = Field([], max_length=10_000, description="Ids to add from the provider's list.")
+    add: list[Label] = Field(
+        default=[], max_length=10_000, description="Ids to add from the provider's list."
+    )
     add_all: bool = False
-    dry_run: bool = Field(False, description="Only say what would change.")
+    dry_run: bool = Field(default=False, description="Only say what would change.")
 
 
 @dataclass(frozen=True, slots=True)

@@ -69,7 +69,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def examine(raw: object, known_providers: Collection[str] = ()) -> Findings:
     """A provider among `known_providers` may leave out its URL."""
-    problems, notices = [], []
+    problems: list[Problem] = []
+    notices = []
     try:
         Document.model_validate(raw, extra="forbid")
     except ValidationError as error:
