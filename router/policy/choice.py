@@ -41,7 +41,7 @@ class Advice:
     quality_gain: float | None = None
     quality_gain_sd: float | None = None
     extra_cost: float = 0.0
-    # What following each expert was believed to lose against the best model, in the order of `recommendations`.
+    # What following each expert was believed to lose against the best model, ordered like `recommendations`.
     regrets: tuple[float, ...] = ()
 
 
@@ -92,6 +92,12 @@ class Estimate:
     answer_value: float | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class AuditionQuote:
+    tasks: int  # that are expected to run on several models
+    cost: float  # USD, on top of the choices' own; a judge's calls are not in it
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Plan:
     choices: list[Choice]
@@ -101,4 +107,5 @@ class Plan:
     rules: Estimate | None = None
     strongest: Estimate | None = None
     presets: tuple[tuple[str, float], ...] = ()  # preset → its answer_value for this batch
+    audition: AuditionQuote | None = None  # given with `audition`; `estimate` includes its cost
     learner_error: str = ""  # set when the learner raised and the rules routed instead

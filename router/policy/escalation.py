@@ -20,7 +20,7 @@ def after_failure(chances: Floats, failed: Floats) -> Floats:
 def next_pick(
     outlook: Outlook, chances: Floats, untried: Mask, spent: Floats, answer_value: float
 ) -> Indices:
-    """What has been spent on a task is a floor on what it is worth, so a dear miss is not followed by junk."""
+    """What a task has cost so far is a floor on its worth, so a dear miss is not followed by junk."""
     table = per_try(chances * outlook.reliability, outlook.costs + spent[:, None], answer_value)
     return np.where(untried, table, -np.inf).argmax(1)
 

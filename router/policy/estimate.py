@@ -25,7 +25,7 @@ def cost_range(outlook: Outlook, run: Run) -> tuple[float, float, float]:
     writing, escalating = outlook.output_tokens[rows, picks] * prices, run.costs - first
     unsure = writing + escalating + _INPUT_SHARE_OF_DOUBT * (first - writing)
     # Errors about models' habits do not average out over tasks; those about single answers do.
-    systematic = unsure @ outlook.belief.usage.uncertainty_of(outlook.lineup)[picks]
+    systematic = unsure @ outlook.habits.uncertainty[picks]
     noise = _ANSWER_SPREAD * np.linalg.norm(unsure)
     factor = math.exp(_Z * math.hypot(systematic / cost, noise / cost, _BATCH_SPREAD))
     headroom = float((outlook.output_limits[rows, picks] * prices - writing).sum(dtype=np.float64))

@@ -1,4 +1,8 @@
-"""Prompts as numbers, in the form in which they are stored, so that routing and learning see the same."""
+"""Prompts as numbers, in the form in which they are stored, so that routing and learning see the same.
+
+A prompt's vector is the direction of its embedding, then the shares of digits and of symbols in its text
+(which an embedding hardly shows), then its log length, then the constant 1.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -11,30 +15,58 @@ Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Embed = Callable[[Sequence[str]], Floats]
 
-DIMENSIONS = 256
-PACKED_BYTES = DIMENSIONS // 2
+WIDTH = 256
+EMBEDDED = 252
+DIGITS, SYMBOLS, LENGTH, CONSTANT = range(EMBEDDED, WIDTH)
+PACKED_BYTES = WIDTH // 2
 
 # Sixteen levels over ±2.7 standard deviations of a unit vector's numbers lose about 1% of its variance.
-_STEP = 0.335 / DIMENSIONS**0.5
+_STEP = 0.335 / EMBEDDED**0.5
 _LEVELS = (np.arange(16, dtype=np.float32) - 7.5) * np.float32(_STEP)
 _PAIRS = np.stack([np.repeat(_LEVELS, 16), np.tile(_LEVELS, 16)], axis=1)
+_EXCERPT = 1_000
+_ROWS_AT_ONCE = 2_048
 
 
-def pack(vectors: Floats) -> bytes:
-    """The direction of each row, at four bits a number."""
-    lengths = np.sqrt(np.vecdot(vectors, vectors))[:, None]
-    levels = np.minimum(np.maximum(vectors / (lengths * _STEP + 1e-12) + 8, 0), 15).astype(np.uint8)
-    return (levels[:, ::2] * 16 + levels[:, 1::2]).tobytes()
+def pack(texts: Sequence[str], embed: Embed) -> bytes:
+    """Four bits a number. The length and the constant are left for `unpack` to fill in."""
+    if len(texts) > _ROWS_AT_ONCE:
+        starts = range(0, len(texts), _ROWS_AT_ONCE)
+        return b"".join([pack(texts[start : start + _ROWS_AT_ONCE], embed) for start in starts])
+    embedded = embed(texts)[:, :EMBEDDED]
+    levels = np.zeros((len(texts), WIDTH), np.float32)
+    levels[:, :EMBEDDED] = embedded / (np.sqrt(np.vecdot(embedded, embedded) + 1e-12) * _STEP)[:, None] + 8
+    levels[:, DIGITS : SYMBOLS + 1] = [_shape(text) for text in texts]
+    nibbles = np.minimum(np.maximum(levels, 0), 15).astype(np.uint8)
+    return (nibbles[:, ::2] * 16 + nibbles[:, 1::2]).tobytes()
 
 
-def unpack(packed: bytes) -> Floats:
-    return _PAIRS.take(np.frombuffer(packed, np.uint8), axis=0).reshape(-1, DIMENSIONS)
+def unpack(packed: bytes, input_tokens: Floats) -> Floats:
+    vectors = _PAIRS.take(np.frombuffer(packed, np.uint8), axis=0).reshape(-1, WIDTH)
+    vectors[:, LENGTH], vectors[:, CONSTANT] = log_length(input_tokens), 1
+    return vectors
 
 
-def log_length(input_tokens: Floats) -> Floats:
+def featureless(input_tokens: Floats) -> Floats:
+    """The vectors of prompts of which only the length is known."""
+    vectors = np.zeros((len(input_tokens), WIDTH), np.float32)
+    vectors[:, LENGTH], vectors[:, CONSTANT] = log_length(input_tokens), 1
+    return vectors
+
+
+def log_length(tokens: Floats) -> Floats:
     """Near 0 for an everyday prompt."""
-    return np.log((input_tokens + 10) / 150)
+    return np.log((tokens + 10) / 150)
 
 
 def sigmoid(logits: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(0.5 * logits)
+
+
+def _shape(text: str) -> tuple[float, float]:
+    """Levels that grow with the square roots of the shares."""
+    excerpt = text[:_EXCERPT].encode(errors="replace")
+    size = len(excerpt) or 1
+    digits = len(excerpt) - len(excerpt.translate(None, b"0123456789"))
+    symbols = len(excerpt) - len(excerpt.translate(None, b"=+*/^<>\\{}[]_|$%"))
+    return 28 * (digits / size) ** 0.5, 36 * (symbols / size) ** 0.5

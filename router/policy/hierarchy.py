@@ -49,7 +49,7 @@ def solve(prior: Prior, traits: Floats, grams: Floats, moments: Floats) -> Poste
 
 
 def tally(inputs: Floats, precisions: Floats, targets: Floats, bounds: list[int]) -> tuple[Floats, Floats]:
-    """The grams and moments of rows that are grouped by model: model m has rows bounds[m] to bounds[m + 1]."""
+    """Grams and moments of rows that are grouped by model: model m has bounds[m] up to bounds[m + 1]."""
     width = inputs.shape[1]
     grams, moments = np.empty((len(bounds) - 1, width, width)), np.empty((len(bounds) - 1, width))
     weighted = inputs * precisions[:, None]

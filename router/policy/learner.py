@@ -217,7 +217,7 @@ class Learner:
 
 
 def _credits(ratings: list[Rating], complaint_weights: dict[str, float]) -> list[tuple[float, ...]]:
-    """Complaints that are only a selection of a model's slips would count against whoever is followed most."""
+    """Complaints that are only a selection of slips would count against whoever is followed most."""
     return [
         exp3.NO_CREDIT if each.is_complaint and complaint_weights.get(each.model, 1.0) < 0.5 else each.credits
         for each in ratings

@@ -12,7 +12,7 @@ from router.policy.cards import ModelCard
 from router.policy.choice import Reading
 from router.policy.demand import Demand
 from router.policy.experts.experience import TYPES, Situations
-from router.policy.features import DIMENSIONS, Embed, Floats, Indices, Mask, pack, sigmoid, unpack
+from router.policy.features import Embed, Floats, Indices, Mask, featureless, pack, sigmoid, unpack
 from router.policy.lineup import Field, Lineup
 from router.policy.priors import answer_tokens
 from router.policy.rules import Ruling
@@ -39,11 +39,6 @@ class Outlook:
     def __init__(self, tasks: Sequence[Task], lineup: Lineup, belief: Belief, embed: Embed | None) -> None:
         self.tasks, self.lineup, self.belief = tasks, lineup, belief
         self.rows: Indices = np.arange(len(tasks))
-        if embed is None:
-            self.features, vectors = b"", np.zeros((len(tasks), DIMENSIONS), np.float32)
-        else:
-            self.features = pack(embed([task.demand.text for task in tasks]))
-            vectors = unpack(self.features)
         numbers = np.array(
             [
                 (
@@ -60,7 +55,9 @@ class Outlook:
         )
         input_tokens, answers = numbers[:, :2].T.astype(np.float32)
         indices = numbers[:, 3:].astype(np.intp)
-        self.situations = Situations(indices[:, 0], numbers[:, 2], input_tokens, vectors)
+        self.features = b"" if embed is None else pack([task.demand.text for task in tasks], embed)
+        vectors = unpack(self.features, input_tokens) if self.features else featureless(input_tokens)
+        self.situations = Situations(indices[:, 0], numbers[:, 2], vectors)
         self.escalations: Indices = indices[:, 1]
         self.any_escalations = bool(np.count_nonzero(self.escalations))
         self.rules_picks: Indices = indices[:, 2]
@@ -70,12 +67,13 @@ class Outlook:
 
         thinking = np.array([task.field.thinking_tokens for task in tasks])
         self.guessed_output: Floats = np.minimum(answers[:, None] + thinking, self.output_limits)
-        read, written = belief.usage.tokens(lineup, vectors, input_tokens, self.guessed_output)
+        self.habits = belief.usage.habits(lineup)
+        read, written = self.habits.tokens(vectors, input_tokens, self.guessed_output)
         self.output_tokens: Floats = np.minimum(written, self.output_limits)
         self.costs: Floats = read * lineup.input_prices + self.output_tokens * lineup.output_prices
 
-        logits = belief.quality.chances(lineup, belief.usage.verbosity(lineup), vectors, input_tokens)
-        self.logits, self.logit_sds = logits.mean, logits.sd
+        self.skills = belief.quality.skills(lineup, self.habits)
+        self.logits, self.logit_sds, self.own_sds = self.skills.logits(vectors)
         self.chances: Floats = sigmoid(self.logits)
         self.reliability: Floats | float = 1.0
         if belief.failure_rates:
@@ -84,8 +82,7 @@ class Outlook:
     @cached_property
     def known(self) -> Mask:
         """Where there is evidence enough to state a chance."""
-        rated = self.belief.quality.evidence(self.lineup.names) >= ENOUGH_RATINGS
-        return rated & (self.logit_sds < _TOO_UNSURE)
+        return (self.skills.evidence >= ENOUGH_RATINGS) & (self.logit_sds < _TOO_UNSURE)
 
     @cached_property
     def strongest(self) -> Indices:

@@ -47,8 +47,9 @@ def consult(outlook: Outlook, answer_value: float, seed: int, settled: Indices |
     if settled is None:
         # Trying a model teaches nothing unless its answer is rated, as a check always does.
         curiosity = 1.0 if outlook.any_escalations else belief.curiosity
-        hopes = predictor.hope(outlook, answer_value, predictor.OPTIMISM * curiosity)
-        recommendations[:, PREDICTOR] = hopes.argmax(1)
+        recommendations[:, PREDICTOR] = predictor.hope(
+            outlook, answer_value, predictor.OPTIMISM * curiosity
+        ).argmax(1)
         at_best = predictor.hope(outlook, answer_value, _BENEFIT_OF_DOUBT * curiosity)
         awake = at_best[by_row, recommendations] >= worth[rows, safest][:, None]
     else:

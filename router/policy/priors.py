@@ -8,6 +8,9 @@ from router.policy.choice import TaskType
 # USD per million tokens, three read for each one written. Free models count as very cheap ones.
 _TYPICAL_PRICE, _LOWEST_PRICE = 1.0, 0.02
 _RANKS_PER_STANDING = 2.0
+# A price says far less than a rank does: many cheap models are newer, and better, than dear ones.
+_MOST_FOR_PRICE = 0.75
+_FOR_REASONING = 1.0
 
 _ANSWER_TOKENS: dict[TaskType, int] = {"code": 500, "writing": 500, "research": 600, "maths": 300}
 _PLAIN_ANSWER_TOKENS = 200
@@ -15,11 +18,11 @@ THINKING_TOKENS = 1_200
 
 
 def standing(card: ModelCard) -> float:
-    """About -2 for the weakest models and 2 for the strongest: by rank where one is given, else by price."""
+    """0 for a middling model and 2 for the very strongest: by rank where one is given, else by price."""
     if not card.ranks_guessed:
         return (card.strength - 6) / _RANKS_PER_STANDING
-    price = (0.75 * card.input_price + 0.25 * card.output_price) * 1e6
-    return 2.5 * math.tanh(math.log(max(price, _LOWEST_PRICE) / _TYPICAL_PRICE) / 4)
+    price = max((0.75 * card.input_price + 0.25 * card.output_price) * 1e6, _LOWEST_PRICE)
+    return _MOST_FOR_PRICE * math.tanh(math.log(price / _TYPICAL_PRICE) / 4) + _FOR_REASONING * card.reasoning
 
 
 def answer_tokens(task_type: TaskType, input_tokens: int) -> int:

@@ -6,43 +6,66 @@ it, so every rating counts at once, and the result still depends only on the set
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from router.policy.features import Floats, Indices, log_length, sigmoid, unpack
-from router.policy.hierarchy import Posterior, Prior, solve, tally
+from router.policy.features import Floats, Indices, sigmoid, unpack
+from router.policy.hierarchy import Prior, solve, tally
 from router.policy.lineup import Lineup
 from router.policy.ratings import TRUST, Rating
-from router.policy.topics import find_topics
+from router.policy.topics import find_basis
+from router.policy.usage import Habits
 
-_TOPICS = 8
-_INPUTS = 2 + _TOPICS
-# In logits. Inputs: 1, the prompt's log length, the topics. Traits: standing, verbosity.
+_TOPICS = 12
+# In logits. Inputs: 1, length, digits, symbols, the topics. Traits: the model's standing, and its verbosity,
+# since a model that thinks at length before it answers tends to answer better.
+_VERBOSITY = 0.4
 _PRIOR = Prior(
-    shared_mean=(1.0, 0.0, *(0.0,) * _TOPICS, 0.3, 0.15),
-    shared_sd=(1.0, 0.4, *(3.0,) * _TOPICS, 0.15, 0.1),
-    own_sd=(0.45, 0.15, *(0.8,) * _TOPICS),
+    shared_mean=(1.0, 0.0, 0.0, 0.0, *(0.0,) * _TOPICS, 0.35, _VERBOSITY),
+    shared_sd=(0.7, 0.3, 2.5, 2.5, *(1.4,) * _TOPICS, 0.3, 0.07),
+    own_sd=(0.27, 0.08, 0.6, 0.6, *(0.3,) * _TOPICS),
 )
 HALF_LIFE = 3_000  # ratings
+
 _NEWTON_STEPS = 4
-_LONGEST_STEP = 64
+_LONGEST_STEP = 128
+_ROWS_AT_ONCE = 2_048
 # In standard deviations: how far a model's recent record must be from its earlier one to count as a change.
-_CHANGE = 4.5
+_CHANGE = 4.0
 _LEFT_AFTER_CHANGE = 0.02
+# Until ratings come, nothing would reveal a cheap model as a poor one, so standing counts for this much more.
+_CAUTION = 0.8
+_REASSURING_RATINGS = 10
 
 
 def settled_count(ratings: int) -> int:
     """How many of the ratings the full fit covers."""
-    step = min(1 << (ratings // 32).bit_length(), _LONGEST_STEP)
+    step = min(1 << (ratings // 24).bit_length(), _LONGEST_STEP)
     return ratings - ratings % step
 
 
-@dataclass(frozen=True, slots=True)
-class Chances:
-    """Task × model, in logits."""
+@dataclass(frozen=True, slots=True, eq=False)
+class Skills:
+    """Of the models of one lineup, in logits."""
 
-    mean: Floats
-    sd: Floats
+    basis: Floats
+    weights: Floats  # input × model
+    # (whole, own) × pair of inputs × model. The own part leaves out the doubt that all models share, such as
+    # how hard a prompt is, which is no reason to prefer one of them.
+    covariances: Floats
+    evidence: Floats  # how many whole, fresh ratings each model's add up to
+
+    def logits(self, vectors: Floats) -> tuple[Floats, Floats, Floats]:
+        """Means, standard deviations, and the own part of those: each task × model."""
+        inputs = vectors @ self.basis
+        variances = np.empty((2, len(inputs), len(self.evidence)), np.float32)
+        for start in range(0, len(inputs), _ROWS_AT_ONCE):
+            some = inputs[start : start + _ROWS_AT_ONCE]
+            pairs = (some[:, :, None] * some[:, None, :]).reshape(len(some), -1)
+            variances[:, start : start + _ROWS_AT_ONCE] = pairs @ self.covariances
+        sds = np.sqrt(np.abs(variances))
+        return inputs @ self.weights, sds[0], sds[1]
 
 
 class FullFit:
@@ -51,35 +74,44 @@ class FullFit:
         self.standings = {rating.model: rating.standing for rating in ratings}
         self.rows = {name: row for row, name in enumerate(self.standings)}
         owners = np.array([self.rows[rating.model] for rating in ratings], np.intp)
-        order = np.argsort(owners, kind="stable")
-        vectors = unpack(b"".join([rating.features for rating in ratings]))
-        self._topics = find_topics(vectors, _TOPICS)
-        inputs = self.inputs(vectors, np.array([rating.input_tokens for rating in ratings]))[order]
-        scores = np.array([rating.score for rating in ratings])[order]
-        fading = 0.5 ** (np.arange(len(ratings))[::-1] / HALF_LIFE)
-        trust = (np.array([self.trust(rating) for rating in ratings]) * fading)[order]
-        owners = owners[order]
-        bounds = np.searchsorted(owners, np.arange(len(self.rows) + 1)).tolist()
+        vectors, scores, trust = self.tabulate(ratings)
+        trust *= 0.5 ** (np.arange(len(ratings))[::-1] / HALF_LIFE)
+        self.basis = find_basis(vectors, _TOPICS)
 
+        order = np.argsort(owners, kind="stable")
+        inputs, scores, trust, owners = (
+            (vectors @ self.basis)[order],
+            scores[order],
+            trust[order],
+            owners[order],
+        )
+        bounds = np.searchsorted(owners, np.arange(len(self.rows) + 1)).tolist()
         logits = self._converge(inputs, scores, trust, owners, bounds)
         if (kept := _since_last_change(sigmoid(logits), scores, trust, bounds)).min(initial=1) < 1:
             trust *= kept
             self._converge(inputs, scores, trust, owners, bounds)
         self.evidence = np.bincount(owners, trust, len(self.rows))
 
-    def inputs(self, vectors: Floats, input_tokens: Floats) -> Floats:
-        inputs = np.empty((len(vectors), _INPUTS), np.float32)
-        inputs[:, 0], inputs[:, 1], inputs[:, 2:] = 1, log_length(input_tokens), self._topics.of(vectors)
-        return inputs
+    def tabulate(self, ratings: Sequence[Rating]) -> tuple[Floats, Floats, Floats]:
+        """Their vectors, their scores, and how much each counts."""
+        lengths = np.array([rating.input_tokens for rating in ratings], np.float32)
+        trust = [
+            TRUST[rating.origin]
+            if rating.correct or not rating.is_complaint
+            else self._complaint(rating.model)
+            for rating in ratings
+        ]
+        vectors = unpack(b"".join([rating.features for rating in ratings]), lengths)
+        return vectors, np.array([rating.score for rating in ratings]), np.array(trust)
 
-    def trust(self, rating: Rating) -> float:
-        return self.complaint_weights.get(rating.model, 1.0) if rating.is_complaint else TRUST[rating.origin]
+    def _complaint(self, model: str) -> float:
+        return self.complaint_weights.get(model, TRUST["person"])
 
     def _converge(
         self, inputs: Floats, scores: Floats, trust: Floats, owners: Indices, bounds: list[int]
     ) -> Floats:
         traits = np.array([(standing, 0.0) for standing in self.standings.values()]).reshape(-1, 2)
-        logits = np.zeros(len(inputs))
+        logits = np.full(len(inputs), _PRIOR.shared_mean[0])
         for _ in range(_NEWTON_STEPS):
             self.grams, self.moments = tally(inputs, *_linearise(logits, scores, trust), bounds)
             self.weights = solve(_PRIOR, traits, self.grams, self.moments).weights
@@ -89,7 +121,7 @@ class FullFit:
 
 class Quality:
     def __init__(self, full: FullFit, newer: Sequence[Rating]) -> None:
-        self._full = full
+        self._basis = full.basis
         self._standings = full.standings | {rating.model: rating.standing for rating in newer}
         self._rows = {name: row for row, name in enumerate(self._standings)}
         # The last row stands for every model that has no rating.
@@ -100,59 +132,59 @@ class Quality:
         )
         if newer:
             owners = np.array([self._rows[rating.model] for rating in newer])
-            vectors = unpack(b"".join([rating.features for rating in newer]))
-            inputs = full.inputs(vectors, np.array([rating.input_tokens for rating in newer]))
-            scores, trust = np.array([(rating.score, full.trust(rating)) for rating in newer]).T
+            vectors, scores, trust = full.tabulate(newer)
+            inputs = vectors @ full.basis
             precisions, targets = _linearise(np.vecdot(inputs, weights[owners]), scores, trust)
             owned = np.arange(len(weights))[:, None] == owners
             weighted = (owned * precisions)[:, None, :] * inputs.T
             self._grams += weighted @ inputs
             self._moments += weighted @ targets
             self._evidence += owned @ trust
-        self._fit: tuple[Lineup, Floats, Floats, Floats] | None = None
+        self._skills: tuple[Habits, Skills] | None = None
 
-    def chances(self, lineup: Lineup, verbosity: Floats, vectors: Floats, input_tokens: Floats) -> Chances:
-        fit = self._fit
-        if fit is None or fit[0] is not lineup or fit[1] is not verbosity:
-            posterior = self._posterior(lineup, verbosity)
-            models = len(lineup.names)
-            covariances = posterior.covariances[:models].reshape(models, -1)
-            weights = posterior.weights[:models]
-            fit = self._fit = (
-                lineup,
-                verbosity,
-                weights.T.astype(np.float32),
-                covariances.T.astype(np.float32),
-            )
-        inputs = self._full.inputs(vectors, input_tokens)
-        pairs = (inputs[:, :, None] * inputs[:, None, :]).reshape(len(inputs), -1)
-        return Chances(inputs @ fit[2], np.sqrt(np.abs(pairs @ fit[3])))
+    def skills(self, lineup: Lineup, habits: Habits) -> Skills:
+        """`habits` are those of the same lineup."""
+        known = self._skills
+        if known is None or known[0] is not habits:
+            known = self._skills = habits, self._work_out(lineup, habits)
+        return known[1]
 
-    def evidence(self, names: Sequence[str]) -> Floats:
-        """How many whole, fresh ratings each model's add up to."""
-        return self._evidence[[self._rows.get(name, -1) for name in names]]
-
-    def _posterior(self, lineup: Lineup, verbosity: Floats) -> Posterior:
-        """For the lineup's models, then for those that were rated and cannot be called now."""
+    def _work_out(self, lineup: Lineup, habits: Habits) -> Skills:
+        models = len(lineup.names)
+        # Models that cannot be called now still say which prompts are hard.
         absent = [name for name in self._rows if name not in lineup.columns]
         rows = [self._rows.get(name, -1) for name in (*lineup.names, *absent)]
+        caution = np.exp(-self._evidence.sum() / _REASSURING_RATINGS)
         traits = np.zeros((len(rows), 2))
         traits[:, 0] = [*lineup.standings, *(self._standings[name] for name in absent)]
-        traits[: len(verbosity), 1] = verbosity
-        return solve(_PRIOR, traits, self._grams[rows], self._moments[rows])
+        traits[:models, 1] = (1 - caution) * habits.verbosity
+        posterior = solve(_PRIOR, traits, self._grams[rows], self._moments[rows])
+
+        weights = posterior.weights[:models]
+        weights[:, 0] += caution * _CAUTION * traits[:models, 0]
+        covariances = np.array(
+            [posterior.covariances[:models], posterior.own_covariances[:models]], np.float32
+        )
+        covariances[:, :, 0, 0] += habits.unheard * _VERBOSITY**2
+        return Skills(
+            self._basis,
+            weights.T.astype(np.float32),
+            covariances.reshape(2, models, -1).mT,
+            self._evidence[rows[:models]],
+        )
 
 
 def _linearise(logits: Floats, scores: Floats, trust: Floats) -> tuple[Floats, Floats]:
     """The precisions and targets of the linear regression that is one Newton step from `logits`."""
     chances = sigmoid(logits)
-    slopes = np.maximum(chances * (1 - chances), 0.01)
+    slopes = np.maximum(chances * (1 - chances), 0.03)
     return trust * slopes, logits + (scores - chances) / slopes
 
 
 def _since_last_change(chances: Floats, scores: Floats, trust: Floats, bounds: list[int]) -> Floats:
     """A weight for each rating: next to none for those from before their model changed abruptly."""
     kept = np.ones(len(scores))
-    for start, stop in zip(bounds, bounds[1:], strict=False):
+    for start, stop in pairwise(bounds):
         rows = slice(start, stop)
         surprise = np.cumsum(trust[rows] * (scores[rows] - chances[rows]))
         variance = np.cumsum(trust[rows] ** 2 * chances[rows] * (1 - chances[rows]))

@@ -8,9 +8,10 @@ from typing import Literal
 import numpy as np
 
 from router.policy import dial
+from router.policy.audition import Audition
 from router.policy.belief import Belief
 from router.policy.cards import ModelCard
-from router.policy.choice import Choice, Plan
+from router.policy.choice import AuditionQuote, Choice, Plan
 from router.policy.choices import write_choices
 from router.policy.demand import Demand, Mode, RouteOptions
 from router.policy.escalation import after_failure, expect, next_pick
@@ -19,7 +20,7 @@ from router.policy.experts.predictor import safest
 from router.policy.features import Embed, Indices
 from router.policy.kinds import Kind
 from router.policy.learner import Learner
-from router.policy.lineup import Lineup, line_up
+from router.policy.lineup import line_up
 from router.policy.outlook import Outlook, Task
 from router.policy.panel import Panel, consult
 from router.policy.rules import Records
@@ -57,7 +58,17 @@ def route(
     plan = Plan(choices=[], learned=learned)
     if tasks:
         try:
+            quote = None
+            if learned and options.audition:
+                given = Audition(
+                    cards=cards, options=options, kinds=kinds, records=records, belief=belief, embed=embed
+                )
+                quote = given.quote([task.demand for task in tasks if task.only is None])
+                if options.budget is not None:
+                    options = replace(options, budget=options.budget - quote.cost)
             plan = _plan(Outlook(tasks, lineup, belief, None if mode == "off" else embed), options, learned)
+            if quote is not None:
+                plan = _with_audition(plan, quote)
         except Exception as error:
             plan = _plan(Outlook(tasks, lineup, _no_belief(), None), options, learned=False)
             plan = replace(plan, learner_error=f"{type(error).__name__}: {error}")
@@ -112,6 +123,14 @@ def _plan(outlook: Outlook, options: RouteOptions, learned: bool) -> Plan:
     return replace(comparisons, choices=choices, learned=learned, estimate=own)
 
 
+def _with_audition(plan: Plan, quote: AuditionQuote) -> Plan:
+    if (own := plan.estimate) is not None:
+        factor = 1 + quote.cost / own.cost if own.cost else 1
+        high = max(own.cost_high * factor, quote.cost)
+        own = replace(own, cost=own.cost + quote.cost, cost_low=own.cost_low * factor, cost_high=high)
+    return replace(plan, estimate=own, audition=quote)
+
+
 def _within_budget(outlook: Outlook, value: float, budget: float, seed: int) -> tuple[float, Panel]:
     dial.bar_unaffordable(outlook, budget)
     value, picks = dial.fit_budget(outlook, value, budget)
@@ -144,7 +163,8 @@ def _move_on(
         cause = f"{', '.join(tried)} failed the check. Of the untried models this is the most worth its cost"
     else:
         picks = safest(outlook, value) if learned else outlook.rules_picks
-        cause = f"{', '.join(tried)} could not answer. This is the {'flywheel' if learned else 'rule router'}'s next choice"
+        whose = "flywheel's" if learned else "rules'"
+        cause = f"{', '.join(tried)} could not answer. This is the {whose} next choice"
     name, cost = outlook.lineup.names[picks[0]], float(outlook.costs[0, picks[0]])
     panel = consult(outlook, value, options.seed, settled=picks) if outlook.features else None
     quality = float(outlook.chances[0, picks[0]]) if outlook.known[0, picks[0]] else None
@@ -153,7 +173,7 @@ def _move_on(
 
 
 def _escalate(outlook: Outlook, tried: list[str], value: float) -> Indices:
-    lineup: Lineup = outlook.lineup
+    lineup = outlook.lineup
     failed = sorted(
         (lineup.columns[name] for name in tried if name in lineup.columns), key=lambda c: outlook.costs[0, c]
     )

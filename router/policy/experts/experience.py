@@ -29,7 +29,6 @@ class Experience(NamedTuple):
 class Situations:
     types: Indices
     complexities: Floats
-    input_tokens: Floats
     vectors: Floats
 
 
@@ -41,11 +40,11 @@ class History:
 
 
 def tabulate(experiences: Sequence[Experience]) -> History:
+    lengths = np.array([each.input_tokens for each in experiences], np.float32)
     situations = Situations(
         np.array([TYPES[each.type] for each in experiences], np.intp),
         np.array([each.complexity for each in experiences]),
-        np.array([each.input_tokens for each in experiences], np.float32),
-        unpack(b"".join([each.features for each in experiences])),
+        unpack(b"".join([each.features for each in experiences]), lengths),
     )
     tiers = np.array([TIERS.index(each.tier) for each in experiences], np.intp)
     return History(situations, tiers, np.array([each.reward for each in experiences]) / MILLIONTHS)

@@ -4,7 +4,7 @@ import numpy as np
 
 from router.policy.cards import TIERS
 from router.policy.experts.experience import TYPES, History, Situations
-from router.policy.features import Floats, log_length
+from router.policy.features import LENGTH, Floats
 
 _BONUS = 0.5
 _WIDTH = len(TYPES) + 3
@@ -26,5 +26,5 @@ class LinUcb:
 
 def _inputs(tasks: Situations) -> Floats:
     inputs = _BY_TYPE.take(tasks.types, 0)
-    inputs[:, -2], inputs[:, -1] = tasks.complexities, log_length(tasks.input_tokens) / 4
+    inputs[:, -2], inputs[:, -1] = tasks.complexities, tasks.vectors[:, LENGTH] / 4
     return inputs

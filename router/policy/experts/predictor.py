@@ -5,9 +5,9 @@ import numpy as np
 from router.policy.features import Floats, Indices, sigmoid
 from router.policy.outlook import Outlook
 
-OPTIMISM = 1.0  # standard deviations
+OPTIMISM = 0.75  # standard deviations
 # A try uses up one of a task's few, which is worth this share of a good answer.
-_PRICE_OF_A_TRY = 1 / 30
+_PRICE_OF_A_TRY = 1 / 80
 
 
 def worth(outlook: Outlook, chances: Floats, answer_value: float) -> Floats:
@@ -27,7 +27,7 @@ def per_try(chances: Floats, costs: Floats, answer_value: float) -> Floats:
 
 def hope(outlook: Outlook, answer_value: float, optimism: float) -> Floats:
     """The worth of each model if it is better than believed by so many standard deviations."""
-    return worth(outlook, sigmoid(outlook.logits + optimism * outlook.logit_sds), answer_value)
+    return worth(outlook, sigmoid(outlook.logits + optimism * outlook.own_sds), answer_value)
 
 
 def safest(outlook: Outlook, answer_value: float) -> Indices:
