@@ -30,7 +30,7 @@ PAGES = (
     "/batches/new/",
     "/batches/{batch}/",
     "/models/",
-    "/models/{model}/",
+    "/models/model/?name={model}",
     "/costs/model/?model={model}",
     "/rankings/",
     "/costs/",

@@ -37,7 +37,7 @@ def fill(calls: int, days: int, seed: int) -> int:
     """Returns the number of calls, which is at least `calls`."""
     chance, now = random.Random(seed), timezone.now()
     import_registry(registry())
-    keys = [create_key(KeySpec(name=name)).id for name in KEYS]
+    keys = [create_key(KeySpec.model_validate({"name": name})).id for name in KEYS]
     simulator = Simulator(chance)
     tasks = round(calls / _CALLS_PER_TASK)
     arrivals = [*_turns(chance, now, days, keys, tasks // 2), *_batches(chance, now, days, keys, tasks // 2)]

@@ -68,7 +68,7 @@ class Simulator:
         demands = [
             Demand(text=each.prompt, input_tokens=each.input_tokens, kind=each.kind) for each in THEMES
         ]
-        # The router's own choice gets the most of a theme's tasks. The rest are spread, so every model has work.
+        # The router's own choice is the likeliest for a theme, but every model gets work.
         self._choices = {
             theme: [*(replace(choice, model=name) for name in self._entries), *[choice] * 3]
             for theme, choice in zip(THEMES, router.plan(demands, RouteOptions()).choices, strict=True)

@@ -81,7 +81,7 @@ def _guesses(catalog: Catalog, recent: Report) -> list[Concern]:
             amount = f"{show(line.sums.guessed_cost)} of its recent spend"
             if entry.tariff.term(timezone.now()).guessed:
                 detail = f"{amount} is a guess from its tier."
-                title, link, action = f"{line.name} has no price", "/prices/", "Set a price"
+                title, link, action = f"{line.name} has no price", reverse("prices"), "Set a price"
             else:
                 link = f"{reverse('reprice')}?{urlencode({'model': line.name})}"
                 detail = f"{amount} was guessed before it had a price."

@@ -29,15 +29,16 @@ _MARKED: dict[Mark, Q] = {
     "possibly_billed": Q(status__in=[CallStatus.CUT, CallStatus.CANCELLED]),
     "estimated": Q(basis=Basis.ESTIMATED) & ~Q(status=CallStatus.OPEN),
     "guessed": Q(guessed=True),
-    "open": Q(status=CallStatus.OPEN),
+    # As a subquery it is read from the small index of open calls, whatever the order.
+    "open": Q(id__in=Call.objects.filter(status=CallStatus.OPEN).values("id")),
 }
 
 
 class CallQuery(Scope):
-    task: Id | None = Field(None, description="A `task_id`.")
+    task: Id | None = Field(default=None, description="A `task_id`.")
     only: Mark | None = None
-    before: Id | None = Field(None, description="The `next` of the page before.")
-    limit: int = Field(100, ge=1, le=MOST_PER_PAGE)
+    before: Id | None = Field(default=None, description="The `next` of the page before.")
+    limit: int = Field(default=50, ge=1, le=MOST_PER_PAGE)
 
 
 def calls_in(scope: Scope) -> QuerySet[Call]:

@@ -7,6 +7,7 @@ So whatever retries, escalations and auditions cost counts against routing. A pi
 import random
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from django.utils import timezone
 
@@ -34,6 +35,16 @@ class Savings:
         return self.saved / self.baseline
 
 
+class _Call(NamedTuple):
+    model: str
+    cost: Nanos
+    status: str
+    purpose: str
+    chooser: str | None  # None once its batch is gone
+    final: bool | None  # whether its attempt gave the task's answer
+    tokens: Tokens
+
+
 def strongest(catalog: Catalog) -> Entry | None:
     """Of the paid models that can be called now. Among equals the cheaper, which claims less."""
     paid = [e for e in catalog.entries.values() if not e.card.unavailable and e.card.output_price]
@@ -45,19 +56,11 @@ def estimate_savings(catalog: Catalog, scope: Scope, calls: int, cost: Nanos) ->
     entry = strongest(catalog)
     if entry is None or not calls:
         return None
-    rows = select(
-        "SELECT c.model, c.cost, c.status, c.purpose, a.chooser, t.decision = c.attempt_id, c.input_tokens, "
-        "c.cache_read_tokens, c.cache_write_tokens, c.output_tokens FROM dispatch_call c "
-        "LEFT JOIN dispatch_attempt a ON a.id = c.attempt_id LEFT JOIN dispatch_task t ON t.id = c.task_id "
-        f"WHERE c.id IN {among(_draw(scope, calls))}"
-    )
-    now = timezone.now()
-    closed = [row for row in rows if row[2] != CallStatus.OPEN]
-    if not closed:
+    sample = _read(_draw(scope, calls))
+    if not sample:
         return None
-    baseline = sum(_on_strongest(entry, now, *row[:6], Tokens(*row[6:])) for row in closed)
-    spent = sum(row[1] for row in closed)
-    saved = (baseline - spent) * calls // len(closed)
+    now = timezone.now()
+    saved = sum(_on_strongest(entry, now, call) - call.cost for call in sample) * calls // len(sample)
     return Savings(entry, saved, cost + saved, calls > SAMPLE_SIZE) if cost + saved > 0 else None
 
 
@@ -71,21 +74,21 @@ def _draw(scope: Scope, calls: int) -> list[int]:
     return random.Random(0).sample(span, draws)
 
 
-def _on_strongest(
-    entry: Entry,
-    now: datetime,
-    model: str,
-    cost: Nanos,
-    status: str,
-    purpose: str,
-    chooser: str | None,
-    final: bool | None,
-    tokens: Tokens,
-) -> Nanos:
-    if chooser in ("pinned", None):
-        return cost
-    if not final or status != CallStatus.OK:
+def _read(ids: list[int]) -> list[_Call]:
+    rows = select(
+        "SELECT c.model, c.cost, c.status, c.purpose, a.chooser, t.decision = c.attempt_id, c.input_tokens, "
+        "c.cache_read_tokens, c.cache_write_tokens, c.output_tokens FROM dispatch_call c "
+        "LEFT JOIN dispatch_attempt a ON a.id = c.attempt_id LEFT JOIN dispatch_task t ON t.id = c.task_id "
+        f"WHERE c.id IN {among(ids)} AND c.status <> 'open'"
+    )
+    return [_Call._make((*row[:6], Tokens(*row[6:]))) for row in rows]
+
+
+def _on_strongest(entry: Entry, now: datetime, call: _Call) -> Nanos:
+    if call.chooser in ("pinned", None):
+        return call.cost
+    if not call.final or call.status != CallStatus.OK:
         return 0
-    if purpose == Purpose.JUDGE or model == entry.card.name:
-        return cost
-    return entry.tariff.bill(tokens, now).cost
+    if call.purpose == Purpose.JUDGE or call.model == entry.card.name:
+        return call.cost
+    return entry.tariff.bill(call.tokens, now).cost

@@ -67,14 +67,14 @@ class Window:
 class Scope(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    period: Period | None = Field(None, description="Ends now. `since` and `until` override it.")
-    since: Day | None = Field(None, description="The first UTC day.")
-    until: Day | None = Field(None, description="The last UTC day.")
+    period: Period | None = Field(default=None, description="Ends now. `since` and `until` override it.")
+    since: Day | None = Field(default=None, description="The first UTC day.")
+    until: Day | None = Field(default=None, description="The last UTC day.")
     provider: Name | None = None
-    model: Name | None = Field(None, description="provider/id")
+    model: Name | None = Field(default=None, description="provider/id")
     kind: Name | None = None
     batch: Id | None = None
-    key: Id | None = Field(None, description="An API key's id, or 0 for work sent without a key.")
+    key: Id | None = Field(default=None, description="An API key's id, or 0 for work sent without a key.")
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:

@@ -96,8 +96,8 @@ def test_a_person_reviews_the_charts_drills_down_to_a_call_and_reprices(browser,
         assert sum(Decimal(row["cost_usd"]) for row in rows) == cost(at_lab)
 
         page.get_by_role("link", name="Calls", exact=True).first.click()
-        links = page.locator("#calls tbody a")
-        expect(links).to_have_count(len(at_lab))
+        links = page.locator("#calls").get_by_role("link")
+        expect(links).to_have_count(min(50, len(at_lab)))
         expect(links.first).to_have_attribute("href", "/batches/{batch}/?task={task_id}".format(**at_lab[0]))
         assert_accessible(page)
 
