@@ -2,4 +2,5 @@ pytest_plugins = [
     "tests.support.site",
     "tests.support.browser",
     "tests.support.provider",
+    "tests.support.rig",
 ]

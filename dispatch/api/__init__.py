@@ -2,9 +2,10 @@
 
 from ninja import Router
 
-from dispatch.api import batches, costs
+from dispatch.api import auditions, batches, costs
 
 ROUTERS: list[Router] = [
     batches.routes,
+    auditions.routes,
     costs.router,
 ]

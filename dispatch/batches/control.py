@@ -4,6 +4,7 @@ from decimal import Decimal
 
 from dispatch.batches.lookup import find_batch
 from dispatch.batches.status import UNFINISHED, conclude, cost_to_finish, finish, safety_cap
+from dispatch.intake.spec import load_options
 from dispatch.ledger.meters import batch_meter, read_meters
 from dispatch.models import Attempt, AttemptStatus, Batch, BatchStatus, Pause, Queue, TaskStatus
 from router.errors import Conflict
@@ -39,7 +40,11 @@ def resume_batch(batch_id: int, budget: Decimal | None = None, *, runner: int | 
         if batch.pause in (Pause.BUDGET, Pause.SAMPLE):
             extend_safety_cap(batch, cost_to_finish(batch))
         if batch.pause == Pause.SAMPLE:
-            batch.tasks.filter(queue=Queue.HELD).update(queue=Queue.READY)
+            batch.auditioning = (
+                load_options(batch.options).audition and current_catalog().preferences.mode != "off"
+            )
+            if not batch.auditioning:
+                batch.tasks.filter(queue=Queue.HELD).update(queue=Queue.READY)
         batch.checks_trusted |= batch.pause == Pause.CHECKS
         batch.runner = runner or (batch.runner if batch.status == BatchStatus.RUNNING else None)
         providers = current_catalog().providers

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from dispatch.checks.run import JUDGE_OUTPUT_LIMIT
+from dispatch.checks.spec import STORED, CheckSpec
 from dispatch.intake.spec import BatchOptions
 from dispatch.intake.work import Message, Work
 from dispatch.tools.toolbox import MAX_RESULT_BYTES, builtin_definitions
@@ -18,6 +19,11 @@ from router.registry.catalog import Entry
 # What one step of an agent may add to its conversation.
 MOST_TOOL_CALLS_A_STEP = 8
 RESULT_BYTES_A_STEP = 2 * MAX_RESULT_BYTES
+
+# What a judge is asked of an audition's answers, where they are too long to compare.
+AUDITION_RUBRIC = CheckSpec.model_validate(
+    {"type": "rubric", "value": "It does what the task asks, correctly and completely."}, context=STORED
+)
 
 TOKENS_PER_MESSAGE = 5
 TYPICAL_IMAGE_TOKENS = 1_000
@@ -60,6 +66,11 @@ def demand_of(work: Work, options: BatchOptions) -> Demand:
 def is_agent(work: Work) -> bool:
     """A task that brings tools of its own is one call: nothing here could run them."""
     return work.mode == "subagent" and not work.tools
+
+
+def checks_content(work: Work, options: BatchOptions) -> bool:
+    """The check of `outputs` looks only at an answer's form, so it says nothing of whether it is right."""
+    return len(work.checks) > bool(options.outputs)
 
 
 def output_limit(work: Work, card: ModelCard) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from dispatch.batches.ceilings import Ceilings
-from dispatch.batches.demands import demand_of, pick_judge, route_options
+from dispatch.batches.demands import AUDITION_RUBRIC, checks_content, demand_of, pick_judge, route_options
 from dispatch.checks.run import needs_judge
 from dispatch.intake.spec import BatchOptions, BatchSpec, dump_options, dump_task
 from dispatch.intake.work import Work, resolve
@@ -17,6 +17,10 @@ from router.learning.routing import Router, current_router
 from router.money import Nanos, to_nanos, to_usd
 from router.policy.choice import Choice, Plan
 from router.policy.demand import Demand
+from router.policy.grading import SHORT_ANSWER
+from router.policy.tokens import CHARACTERS_PER_TOKEN
+from router.policy.trials import LARGEST_PANEL, LEAST_PANEL, MOST_TASKS
+from router.registry.catalog import Entry
 
 EXCERPT_CHARACTERS = 120
 # A judge reads the task and the answer with its instructions, and writes a short verdict.
@@ -33,6 +37,7 @@ class Line:
     expected_cost: Nanos = 0
     max_cost: Nanos = 0
     checked: bool = False
+    graded: bool = False  # its checks say whether an answer is right
     twin_of: int | None = None  # the place of an identical task, whose answer it gets for nothing
 
 
@@ -70,8 +75,12 @@ def make_quote(
         by_place.get(place) or replace(by_place[original], expected_cost=0, max_cost=0, twin_of=original)
         for place, original in enumerate(originals)
     ]
-    expected = sum(line.expected_cost for line in priced)
-    return Quote(spec, fingerprint, lines, plan, expected, sum(line.max_cost for line in priced))
+    longest = max(
+        unique, key=lambda place: (by_place[place].choice.model is not None, len(works[place].text))
+    )
+    expected, most = _audition_costs(router, spec, works[longest], by_place[longest], plan, len(unique))
+    expected += sum(line.expected_cost for line in priced)
+    return Quote(spec, fingerprint, lines, plan, expected, most + sum(line.max_cost for line in priced))
 
 
 def price(
@@ -88,12 +97,35 @@ def price(
             return Line(_excerpt(work, options), choice)
         expected = choice.expected_cost
         if judge is not None and needs_judge(work.checks):
-            to_read = _JUDGE_INSTRUCTION_TOKENS + demand.input_tokens + choice.expected_output_tokens
-            expected += to_read * judge.card.input_price + _JUDGE_VERDICT_TOKENS * judge.card.output_price
+            expected += _cost_to_judge(judge, demand, choice)
         most = ceilings.of(work, demand, choice.model)
-        return Line(_excerpt(work, options), choice, min(to_nanos(expected), most), most, bool(work.checks))
+        checked, graded = bool(work.checks), checks_content(work, options)
+        return Line(_excerpt(work, options), choice, min(to_nanos(expected), most), most, checked, graded)
 
     return plan, [line(*each) for each in zip(works, demands, plan.choices, strict=True)]
+
+
+def _audition_costs(
+    router: Router, options: BatchOptions, work: Work, line: Line, plan: Plan, tasks: int
+) -> tuple[Nanos, Nanos]:
+    """Expected and at most, beyond the tasks' own. `work` is the longest task."""
+    if plan.audition is None or line.choice.model is None:
+        return 0, 0
+    demand = replace(demand_of(work, options), escalations=LARGEST_PANEL - 1)
+    judge = pick_judge(router, options, demand.input_tokens)
+    expected = plan.audition.cost
+    is_long = line.choice.expected_output_tokens * CHARACTERS_PER_TOKEN > SHORT_ANSWER
+    if judge is not None and is_long and not work.checks:
+        expected += plan.audition.tasks * LEAST_PANEL * _cost_to_judge(judge, demand, line.choice)
+    judged = work._replace(checks=(*work.checks, AUDITION_RUBRIC))
+    worst = Ceilings(router.catalog, options, judge).of(judged, demand, line.choice.model)
+    most = worst * min(tasks, MOST_TASKS)
+    return min(to_nanos(expected), most), most
+
+
+def _cost_to_judge(judge: Entry, demand: Demand, choice: Choice) -> float:
+    to_read = _JUDGE_INSTRUCTION_TOKENS + demand.input_tokens + choice.expected_output_tokens
+    return to_read * judge.card.input_price + _JUDGE_VERDICT_TOKENS * judge.card.output_price
 
 
 def excerpt_of(text: str) -> str:

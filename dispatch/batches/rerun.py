@@ -1,6 +1,5 @@
 """Runs finished tasks again: those that failed, or one on a chosen model. Earlier attempts are kept."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -11,8 +10,8 @@ from dispatch.batches.lookup import find_batch, find_task
 from dispatch.batches.placing import PLACEMENT, place
 from dispatch.batches.quote import Line, price
 from dispatch.batches.status import UNFINISHED, conclude, recount
-from dispatch.intake.spec import load_options, load_task
-from dispatch.intake.work import resolve
+from dispatch.batches.stored import works_of
+from dispatch.intake.spec import load_options
 from dispatch.models import Batch, BatchStatus, Pause, Queue, Task, TaskStatus
 from router.errors import BadInput, Conflict
 from router.learning.routing import current_router
@@ -38,8 +37,7 @@ def retry_batch(batch_id: int, which: Which = "failed", *, runner: int | None = 
         if original in planned:
             planned[twin] = replace(planned[original], expected_cost=0, twin_of=original)
     # A twin whose original has since been answered on another model goes its own way.
-    if orphans := [task_id for task_id in tasks.values_list("id", flat=True) if task_id not in planned]:
-        planned |= _plan(batch, tasks.exclude(twin_of=None), among=orphans)
+    planned |= _plan(batch, tasks.exclude(twin_of=None).exclude(twin_of__in=tasks.values("id")))
     return _restart(batch.id, tasks, planned, runner)
 
 
@@ -62,16 +60,9 @@ def _with_text(batch_id: int) -> Batch:
     return batch
 
 
-def _plan(
-    batch: Batch, tasks: QuerySet[Task], *, pinned: str | None = None, among: Sequence[int] | None = None
-) -> dict[int, Line]:
+def _plan(batch: Batch, tasks: QuerySet[Task], *, pinned: str | None = None) -> dict[int, Line]:
     options = load_options(batch.options).model_copy(update={"audition": False})
-    wanted = None if among is None else set(among)
-    works = {
-        task_id: resolve(load_task(spec), options)
-        for task_id, spec in tasks.order_by("position").values_list("id", "body__spec")
-        if wanted is None or task_id in wanted
-    }
+    works = works_of(tasks, options)
     if not works:
         return {}
     asked = [work._replace(pinned=pinned) if pinned else work for work in works.values()]

@@ -14,6 +14,8 @@ from router.storage.rows import Columns, among, select
 
 COUNTED = ("running", "done", "failed", "cancelled")
 UNFINISHED = (BatchStatus.RUNNING, BatchStatus.PAUSED)
+# A batch that learns from its checks looks at its plan again after this many tasks, then at each doubling.
+FIRST_REVIEW = 24
 _COUNTS = Columns(Batch, "id", *COUNTED)
 
 

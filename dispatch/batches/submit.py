@@ -4,7 +4,7 @@ import hashlib
 
 from dispatch.batches.placing import PLACEMENT, place
 from dispatch.batches.quote import Quote
-from dispatch.batches.status import UNFINISHED, conclude, recount, safety_cap
+from dispatch.batches.status import FIRST_REVIEW, UNFINISHED, conclude, recount, safety_cap
 from dispatch.intake.spec import dump_options, dump_task
 from dispatch.models import ApiKey, Batch, BatchStatus, Queue, Task, TaskBody
 from router.errors import Conflict
@@ -85,6 +85,10 @@ def submit(
             max_cost=min(quote.max_cost, _LARGEST_AMOUNT),
             total=len(quote.lines),
             checks_trusted=not any(line.checked for line in quote.lines),
+            auditioning=quote.plan.audition is not None and _sample(quote) is None,
+            review_at=FIRST_REVIEW
+            if quote.plan.learned and any(line.graded for line in quote.lines)
+            else None,
         )
         _store_tasks(transaction, batch, quote)
         recount(batch.id)
@@ -128,7 +132,8 @@ def _store_tasks(transaction: Transaction, batch: Batch, quote: Quote) -> None:
     def queue(position: int) -> Queue:
         if lines[position].twin_of is not None:
             return Queue.TWIN
-        return Queue.READY if sample is None or position in sample else Queue.HELD
+        held = batch.auditioning or (sample is not None and position not in sample)
+        return Queue.HELD if held else Queue.READY
 
     for start in range(0, len(lines), _TASKS_AT_ONCE):
         positions = range(start, min(start + _TASKS_AT_ONCE, len(lines)))

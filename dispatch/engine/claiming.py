@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import msgspec
 
+from dispatch.batches.demands import checks_content
 from dispatch.engine.job import Answer, Job, Try
 from dispatch.intake.spec import BatchOptions, load_task
 from dispatch.intake.work import resolve
@@ -52,6 +53,7 @@ def _claim(claim: Claim) -> list[Job]:
         job = Job(
             task_id, claim.batch_id, claim.api_key_id, claim.runner, kind, work, Try(decision, model, chooser)
         )
+        job.checks_form_only = not checks_content(work, claim.options)
         if contenders:
             job.contenders = tuple(msgspec.json.decode(contenders))
         jobs.append(job)

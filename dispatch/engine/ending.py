@@ -146,10 +146,12 @@ def _teach(transaction: Transaction, endings: list[Ending]) -> None:
         if attempt.status is None:
             unused.append(attempt.id)
             continue
+        # An answer in the wrong form counts against a model's reliability, and not against its quality.
+        passed, form_only = check.passed if check else None, ending.job.checks_form_only
         outcomes.append(
             Outcome(
                 decision=attempt.id,
-                answered=ending.status == AttemptStatus.ANSWERED,
+                answered=ending.status == AttemptStatus.ANSWERED and not (form_only and passed is False),
                 tool_failures=attempt.tool_failures,
                 retries=attempt.retries,
                 cost=attempt.cost,
@@ -158,7 +160,7 @@ def _teach(transaction: Transaction, endings: list[Ending]) -> None:
                 output_tokens=attempt.output_tokens,
             )
         )
-        if check is not None and check.passed is not None:
+        if check is not None and check.passed is not None and not form_only:
             verdicts.append(
                 (attempt.id, Verdict(check.passed, None, "model" if check.model_judged else "check"))
             )

@@ -10,12 +10,15 @@ from dispatch.engine.claiming import CLAIM, Claim
 from dispatch.engine.interrupts import Stop
 from dispatch.engine.job import Job
 from dispatch.engine.lanes import FIRST_LIMIT
+from dispatch.engine.survey import Standing
 from dispatch.engine.worker import work_on
 from dispatch.ledger.writer import WriterClosed
+from dispatch.models import BatchStatus
 
 logger = logging.getLogger(__name__)
 
-# Until its checks are trusted, a batch runs only this many checked tasks at once on a provider.
+# Until its checks are trusted, a batch runs only this many checked tasks at once on a provider. One that
+# learns as it runs takes no more at once than it has finished, so that there are tasks left to move.
 ON_PROBATION = 32
 
 
@@ -26,18 +29,18 @@ class Feeder:
         self._claiming: set[str] = set()
         self._held: Counter[str] = Counter()
         self._workers: set[asyncio.Task[None]] = set()
-        self._checks_trusted = False
+        self._standing = Standing(BatchStatus.RUNNING)
         self._seen_checks = True
 
     @property
     def idle(self) -> bool:
         return not self._workers and not self._claiming
 
-    def offer(self, providers: set[str], *, checks_trusted: bool) -> None:
-        self._ready, self._checks_trusted = set(providers), checks_trusted
+    def offer(self, standing: Standing) -> None:
+        self._ready, self._standing = set(standing.providers), standing
         # Money may have come free in another process or batch.
         self.run.cap_queue.nudge()
-        for provider in providers:
+        for provider in standing.providers:
             self._top_up(provider)
 
     def _top_up(self, provider: str) -> None:
@@ -46,8 +49,10 @@ class Feeder:
             return
         slots = self._slots(provider)
         spare = max(2, slots // 2)
-        if self._seen_checks and not self._checks_trusted:
+        if self._seen_checks and not self._standing.checks_trusted:
             slots, spare = min(slots, ON_PROBATION), 0
+        elif (evidence := self._standing.evidence) is not None and evidence < slots:
+            slots, spare = min(slots, max(ON_PROBATION, evidence)), 0
         room = slots + spare - self._held[provider]
         if room > spare // 2:
             self._claiming.add(provider)

@@ -66,6 +66,7 @@ class Job:
     kind: str
     work: Work
     attempt: Try
+    checks_form_only: bool = False
     contenders: tuple[str, ...] = ()  # in an audition, the models that are all to answer
     tried: set[str] = field(default_factory=set)
     answers: list[Answer] = field(default_factory=list)

@@ -3,7 +3,14 @@
 from functools import partial
 
 from dispatch.batches.demands import message_tokens, pick_judge
-from dispatch.checks.run import JUDGE_OUTPUT_LIMIT, CheckResult, JudgeUnavailable, is_instant, run_checks
+from dispatch.checks.run import (
+    JUDGE_OUTPUT_LIMIT,
+    CheckResult,
+    Judge,
+    JudgeUnavailable,
+    is_instant,
+    run_checks,
+)
 from dispatch.engine.batch_run import BatchRun
 from dispatch.engine.calling import ask
 from dispatch.engine.ending import save_progress
@@ -19,10 +26,14 @@ async def check(run: BatchRun, job: Job, answer: str) -> CheckResult | None:
         return None
     if not is_instant(checks):
         save_progress(run.engine.writer, job)
-    return await run_checks(checks, answer, question=job.work.text, judge=partial(ask_judge, run, job))
+    return await run_checks(checks, answer, question=job.work.text, judge=judge_for(run, job))
 
 
-async def ask_judge(run: BatchRun, job: Job, messages: list[Message]) -> str:
+def judge_for(run: BatchRun, job: Job) -> Judge:
+    return partial(_ask_judge, run, job)
+
+
+async def _ask_judge(run: BatchRun, job: Job, messages: list[Message]) -> str:
     engine = run.engine
     entry = pick_judge(engine.router, run.options, message_tokens(messages), engine.out_of_reach())
     if entry is None:

@@ -15,6 +15,7 @@ from dispatch.engine.interrupts import Stop
 from dispatch.engine.lanes import Share
 from dispatch.engine.lease import HEARTBEAT_SECONDS, Watch, recover, renew, take_lease
 from dispatch.engine.parts import Engine
+from dispatch.engine.steward import Steward
 from dispatch.engine.survey import Standing, survey
 from dispatch.intake.spec import load_options
 from dispatch.ledger.writer import Writer
@@ -32,6 +33,7 @@ class Runner:
         self._only = only
         self._feeders: list[Feeder] = []
         self._watch = Watch()
+        self._steward = Steward()
         self._last_beat = 0.0
         self._stop_asked = Stop.NO
 
@@ -84,12 +86,15 @@ class Runner:
                 feeding[batch_id] = Feeder(await engine.writer.run(partial(_load_run, engine, batch_id)))
                 self._feeders.append(feeding[batch_id])
             if batch_id in feeding:
-                feeding[batch_id].offer(standing.providers, checks_trusted=standing.checks_trusted)
+                feeding[batch_id].offer(standing)
+            if not self._stop_asked:
+                self._steward.attend(batch_id, standing)
 
     def _drop_idle(self) -> None:
         self._feeders = [feeder for feeder in self._feeders if not feeder.idle]
 
     async def _close(self) -> None:
+        self._steward.close()
         while self._feeders:
             self.stop(Stop.NOW)
             await asyncio.sleep(0.01)

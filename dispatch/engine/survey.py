@@ -22,14 +22,22 @@ _DUE = """
         AND (resume_at <= %s OR paused_config < %s)
     )
 """
+_STANDINGS = """
+    SELECT id, status, runner, plans, checks_trusted, review_at, done + failed, auditioning AND NOT EXISTS (
+        SELECT 1 FROM dispatch_task WHERE batch_id = b.id AND queue IN ('ready', 'claimed', 'parked')
+    ) FROM dispatch_batch b
+"""
 
 
 @dataclass(frozen=True, slots=True)
 class Standing:
     status: str
-    providers: set[str]  # that have ready tasks
-    checks_trusted: bool
-    auditioning: bool
+    providers: frozenset[str] = frozenset()  # that have ready tasks for this runner
+    checks_trusted: bool = True
+    evidence: int | None = None  # finished tasks, in a batch that learns as it runs
+    round_over: bool = False  # of its audition
+    review_due: bool = False
+    plans: int = 0
 
 
 def survey(
@@ -42,28 +50,30 @@ def survey(
         f"SELECT id FROM ({_DUE}) AS due WHERE TRUE{scope}", [now, now, config_revision]
     ):
         wake(batch_id)
-    rows = select(
-        "SELECT id, status, runner, checks_trusted, auditioning FROM dispatch_batch "
-        f"WHERE (status = 'running' AND NOT is_gateway{scope}) OR id IN {among(also)}"
-    )
-    return {
-        batch_id: Standing(
+    rows = select(f"{_STANDINGS} WHERE (status = 'running'{scope}) OR id IN {among(also)}")
+    standings = {}
+    for batch_id, status, runner, plans, trusted, review_at, finished, round_over in rows:
+        if status != BatchStatus.RUNNING or runner not in (None, lease):
+            standings[batch_id] = Standing(status)
+            continue
+        providers = _ready_providers(batch_id)
+        standings[batch_id] = Standing(
             status,
-            _ready_providers(batch_id)
-            if status == BatchStatus.RUNNING and runner in (None, lease)
-            else set(),
-            bool(trusted),
-            bool(auditioning) and runner in (None, lease),
+            providers,
+            checks_trusted=bool(trusted),
+            evidence=None if review_at is None else finished,
+            round_over=bool(round_over),
+            review_due=bool(providers) and review_at is not None and finished >= review_at,
+            plans=plans,
         )
-        for batch_id, status, runner, trusted, auditioning in rows
-    }
+    return standings
 
 
-def _ready_providers(batch_id: int) -> set[str]:
+def _ready_providers(batch_id: int) -> frozenset[str]:
     """Hops through the index, where DISTINCT would read every task."""
     providers = set()
     last = ""
     while found := select(_NEXT_PROVIDER, [batch_id, last]):
         last = found[0][0]
         providers.add(last)
-    return providers
+    return frozenset(providers)

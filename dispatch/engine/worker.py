@@ -6,6 +6,7 @@ from functools import partial
 from typing import Literal
 
 from dispatch.batches.demands import demand_of
+from dispatch.engine import auditioning
 from dispatch.engine.agent import converse
 from dispatch.engine.batch_run import BatchRun
 from dispatch.engine.calling import FAILURES_BEFORE_MOVING
@@ -24,7 +25,7 @@ async def work_on(run: BatchRun, job: Job) -> None:
     post = run.engine.writer.post
     try:
         try:
-            while following := await post(END, await _attempt(run, job)):
+            while following := await post(END, await _step(run, job)):
                 job.tried.add(job.attempt.model)
                 job.attempt = following
         except WriterClosed:
@@ -40,6 +41,16 @@ async def work_on(run: BatchRun, job: Job) -> None:
         pass  # the lease is over, and whoever ends it puts the task back
 
 
+async def _step(run: BatchRun, job: Job) -> Ending:
+    try:
+        ending = await _attempt(run, job)
+        if job.contenders and not isinstance(ending.then, Release):
+            return await auditioning.go_on(run, job, ending)
+    except Suspended:
+        return Ending(job, AttemptStatus.SUSPENDED, Release())
+    return ending
+
+
 async def _attempt(run: BatchRun, job: Job) -> Ending:
     """Runs the job's current attempt, and decides what comes after it."""
     attempt = job.attempt
@@ -47,8 +58,6 @@ async def _attempt(run: BatchRun, job: Job) -> Ending:
     try:
         said = await converse(run, job, can_move=lambda: fall_back() is not None)
         result = None if said.cut_short else await check(run, job, said.text)
-    except Suspended:
-        return Ending(job, AttemptStatus.SUSPENDED, Release())
     except ToolsUnavailable as reason:
         return Ending(job, AttemptStatus.SUSPENDED, Release(str(reason)))
     except Unavailable as reason:

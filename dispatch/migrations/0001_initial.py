@@ -139,6 +139,8 @@ class Migration(migrations.Migration):
                 ('checks_survived', models.IntegerField(default=0)),
                 ('checks_failed', models.IntegerField(default=0)),
                 ('auditioning', models.BooleanField(default=False)),
+                ('review_at', models.IntegerField(null=True)),
+                ('plans', models.IntegerField(default=0)),
                 ('text_deleted', models.BooleanField(default=False)),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
                 ('finished_at', models.DateTimeField(null=True)),

@@ -62,6 +62,10 @@ class Batch(models.Model):
     checks_failed = models.IntegerField(default=0)
 
     auditioning = models.BooleanField(default=False)  # the held tasks wait for an audition to end
+    review_at = models.IntegerField(
+        null=True
+    )  # if it learns from its checks: finished tasks until it re-plans
+    plans = models.IntegerField(default=0)  # made since the first
     text_deleted = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
     finished_at = models.DateTimeField(null=True)

@@ -17,6 +17,7 @@ from router.learning.totals import day_of
 from router.notices import raise_notice
 from router.plugins import collect_named
 from router.policy.belief import Belief
+from router.policy.audition import Audition
 from router.policy.choice import Choice, Plan
 from router.policy.demand import Demand, Mode, RouteOptions
 from router.policy.kinds import Kind
@@ -68,6 +69,16 @@ class Router:
             chooser=chooser,
             mode=self._mode,
             force=self.catalog.preferences.force,
+            kinds=self.kinds,
+            records=self.records,
+            belief=self.belief,
+            embed=embed,
+        )
+
+    def audition(self, options: RouteOptions) -> Audition:
+        return Audition(
+            cards=self.catalog.cards,
+            options=options,
             kinds=self.kinds,
             records=self.records,
             belief=self.belief,

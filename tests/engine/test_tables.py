@@ -1,0 +1,35 @@
+"""One instruction over a large spreadsheet."""
+
+import csv
+import io
+import json
+from decimal import Decimal
+
+REVIEWS = [("The battery died in a day", "negative", "battery"), ("屏幕非常清晰", "positive", "screen")]
+OUTPUTS = [
+    {"name": "sentiment", "values": ["positive", "negative"]},
+    {"name": "topic", "values": ["battery", "screen"]},
+]
+
+
+def test_twenty_thousand_reviews_come_back_with_their_columns_inside_the_budget(rig):
+    rig.connect()
+
+    def label(request):
+        _, sentiment, topic = next(review for review in REVIEWS if review[0] in request.prompt)
+        return json.dumps({"sentiment": sentiment, "topic": topic}, separators=(",", ":"))
+
+    rig.provider.script = label
+    sheet = "Model;Review\r\n" + "".join(f"X{row};{REVIEWS[row % 2][0]} ({row})\r\n" for row in range(20_000))
+    options = {"template": "Label this review: {Review}", "outputs": json.dumps(OUTPUTS), "budget": "10"}
+    submitted = rig.call("POST", "/batches", content=sheet.encode("utf-8-sig"), params=options, status=202)
+    batch = rig.wait(submitted["id"], seconds=170)
+    assert batch["counts"]["done"] == rig.provider.count == 20_000
+    assert 0 < Decimal(batch["cost"]) <= 10
+    assert not rig.provider.requests[0].tools
+
+    exported = rig.site.api.get(f"/api/batches/{batch['id']}/results", params={"format": "csv"})
+    rows = list(csv.DictReader(io.StringIO(exported.content.decode("utf-8-sig"))))
+    assert [(row["Model"], row["sentiment"], row["topic"]) for row in rows] == [
+        (f"X{row}", *REVIEWS[row % 2][1:]) for row in range(20_000)
+    ]
