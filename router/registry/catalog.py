@@ -212,7 +212,7 @@ def _entry(
         strength=ranks.strength,
         speed=ranks.speed,
         cost=ranks.cost,
-        ranks_guessed=bool(ranks.guessed - {"tier"}),
+        ranks_guessed="strength" in ranks.guessed,
         context_window=context_window,
         max_tokens=min(fields.max_tokens or defaults.default_max_tokens, context_window),
         tools=fields.tools,

@@ -48,7 +48,9 @@ def _check_url(url: str) -> str:
 
 
 def _check_printable(text: str) -> str:
-    if any(unicodedata.category(character) in ("Cc", "Cf", "Cs", "Zl", "Zp") for character in text):
+    # The two joiners are part of emoji, and of Persian and Indic words.
+    kinds = {unicodedata.category(character) for character in text if character not in "\u200c\u200d"}
+    if kinds & {"Cc", "Cf", "Cs", "Zl", "Zp"}:
         raise ValueError("must not hold control characters")
     return text
 

@@ -60,9 +60,9 @@ def _imported_provider(stack: Stack, spec: ProviderSpec) -> Stack:
     if spec.base_url is None:
         return stack.without_edits(fields).updating("file", fields)
     # A whole description. One that moves the provider and names no variable does not inherit the old one.
-    before = stack.merged()
-    if before.get("apiKeyEnv") and origin_of(before["baseURL"]) != origin_of(spec.base_url):
-        fields.setdefault("apiKeyEnv", None)
+    for before in (stack.merged(), stack.merged(below="file")):
+        if before.get("apiKeyEnv") and origin_of(before.get("baseURL", "")) != origin_of(spec.base_url):
+            fields.setdefault("apiKeyEnv", None)
     return stack.without_edits(fields).replacing("file", fields)
 
 

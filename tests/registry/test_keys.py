@@ -80,7 +80,9 @@ def test_another_path_on_the_same_host_needs_no_confirmation(monkeypatch):
 def test_a_shipped_provider_moved_by_a_file_leaves_its_key_behind(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-marker")
     seed_registry()
-    import_registry({"providers": {"openai": {"baseURL": ELSEWHERE}}})
+    moved = {"providers": {"openai": {"baseURL": ELSEWHERE}}}
+    import_registry(moved)
+    assert import_registry(moved).changes == []
     assert (current_catalog().provider("openai").base_url, key_of("openai")) == (ELSEWHERE, None)
 
 

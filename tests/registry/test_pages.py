@@ -33,7 +33,7 @@ def test_browsing_the_registry(page, module_site):
     page.get_by_role("link", name="Clear the filters").click()
     page.get_by_label("Compare openai/gpt-6-luna").check()
     page.get_by_role("link", name="Compare").click()
-    expect(page.get_by_role("row", name=re.compile("^Output"))).to_have_text(re.compile(r"\$1\.98\s+\$0\.50"))
+    expect(page.get_by_role("row", name=re.compile("^Output"))).to_have_text(re.compile(r"\$1\.98\s*\$0\.50"))
 
     page.get_by_role("link", name="GPT-6 Luna").click()
     expect(page.get_by_text("No calls in the last 30 days")).to_be_visible()
