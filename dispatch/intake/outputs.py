@@ -106,6 +106,8 @@ def _choices(text: str, kind: object) -> list[Any]:
     choices = [each.strip() for each in re.split(r"\|" if "|" in text else "[,，、]", text) if each.strip()]
     if kind not in ("string", "list") and all(re.fullmatch(r"-?(0|[1-9][0-9]{0,8})", c) for c in choices):
         return [int(choice) for choice in choices]
+    if kind == "number" and all(re.fullmatch(r"-?[0-9]{1,9}(\.[0-9]{1,9})?", c) for c in choices):
+        return [float(choice) for choice in choices]
     return choices
 
 

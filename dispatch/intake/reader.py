@@ -1,6 +1,6 @@
 """The one reader behind the page, the API and the command line. It raises nothing but refusals."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -76,17 +76,23 @@ def preview_table(content: bytes, filename: str = "", sheet: str | None = None) 
     """The columns that a template or a choice of prompt column can use. None for plain lines."""
     source = open_source(content, filename, _PROMPT_HEADINGS, sheet)
     if isinstance(source, Table):
-        rows: Any = list(islice(source.records(), _SHOWN_ROWS))
-        columns, count = list(source.columns), len(source.rows)
-    else:
-        rows = source.value if isinstance(source, Document) else source.tasks
-        if isinstance(rows, dict):
-            rows = respell_options(rows).get("tasks")
-        if not rows or not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
-            return None
-        columns, count = list({key: None for row in rows for key in row}), len(rows)
-        limits.limit_columns(len(columns))
-    shown = [[_shown(row.get(name)) for name in columns] for row in rows[:_SHOWN_ROWS]]
+        return _first_rows(list(source.columns), source.records(), len(source.rows))
+    rows = source.value if isinstance(source, Document) else source.tasks
+    if isinstance(rows, dict):
+        rows = respell_options(rows).get("tasks")
+    if not rows or not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+        return None
+    return table_of_rows(rows)
+
+
+def table_of_rows(rows: Sequence[Mapping[str, Any]]) -> TablePreview:
+    columns = list({key: None for row in rows for key in row})
+    limits.limit_columns(len(columns))
+    return _first_rows(columns, rows, len(rows))
+
+
+def _first_rows(columns: list[str], rows: Iterable[Mapping[str, Any]], count: int) -> TablePreview:
+    shown = [[_shown(row.get(name)) for name in columns] for row in islice(rows, _SHOWN_ROWS)]
     return TablePreview([_encodable(name) for name in columns], shown, count)
 
 

@@ -35,6 +35,7 @@ MEMBER = routes("""
     GET POST /api/batches
     GET /api/batches/{batch_id}
     GET /api/batches/{batch_id}/results
+    GET /api/batches/{batch_id}/tasks
     POST /api/batches/{batch_id}/pause
     POST /api/batches/{batch_id}/resume
     POST /api/batches/{batch_id}/cancel
@@ -46,6 +47,13 @@ MEMBER = routes("""
 
     GET /
     GET /overview/batches/
+    GET /batches/
+    POST /batches/sample/
+    GET /batches/sample/routing/
+    GET /batches/new/
+    POST /batches/new/preview/
+    POST /batches/new/run/
+    POST /batches/new/discard/
     GET /costs/
     GET /costs/calls/
     GET /costs/calls.csv
@@ -53,6 +61,8 @@ MEMBER = routes("""
     GET /costs/model/
     GET /api/usage
     GET /api/usage.csv
+    GET /api/usage/savings
+    GET /api/usage/latency
     GET /api/calls
     GET /api/calls.csv
     GET /api/repricings
