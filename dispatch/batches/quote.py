@@ -64,7 +64,7 @@ def make_quote(
     fingerprint = _fingerprint(spec)
     if spec.seed is None:
         # Taken from the work itself, so that a batch runs the plan that its preview showed.
-        spec = spec.model_copy(update={"seed": int(fingerprint[:12], 16)})
+        spec = spec.model_copy(update={"seed": seed_of(fingerprint)})
 
     works = [resolve(task, spec) for task in spec.tasks]
     originals = list(range(len(works))) if spec.repeats else _originals(works)
@@ -126,6 +126,10 @@ def _audition_costs(
 def _cost_to_judge(judge: Entry, demand: Demand, choice: Choice) -> float:
     to_read = _JUDGE_INSTRUCTION_TOKENS + demand.input_tokens + choice.expected_output_tokens
     return to_read * judge.card.input_price + _JUDGE_VERDICT_TOKENS * judge.card.output_price
+
+
+def seed_of(fingerprint: str) -> int:
+    return int(fingerprint[:12], 16)
 
 
 def excerpt_of(text: str) -> str:

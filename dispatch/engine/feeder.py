@@ -48,7 +48,7 @@ class Feeder:
         if provider not in self._ready or provider in self._claiming or run.interrupts.stop_asked != Stop.NO:
             return
         slots = self._slots(provider)
-        spare = max(2, slots // 2)
+        spare = max(16, slots // 2)  # some will be backing off, or in tools and checks
         if self._seen_checks and not self._standing.checks_trusted:
             slots, spare = min(slots, ON_PROBATION), 0
         elif (evidence := self._standing.evidence) is not None and evidence < slots:

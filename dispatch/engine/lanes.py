@@ -34,6 +34,7 @@ class Lane:
         self._ceiling = provider.max_concurrency or HIGHEST_LIMIT
         self.ramping = True
         self._refusals_in_a_row = 0
+        self._answers_since_trouble = 0
         self._waiting: dict[Share, deque[asyncio.Future[None]]] = {}
         self._timer: asyncio.TimerHandle | None = None
 
@@ -56,14 +57,18 @@ class Lane:
     def accepted(self) -> None:
         """A call was answered, or began to be."""
         self._refusals_in_a_row = 0
+        self._answers_since_trouble += 1
         if self._waiting:
-            step = 1.0 if self.ramping else 0.5 / self.limit
+            step = 1.0 if self.ramping else 1 / self.limit
             self.limit = min(self._ceiling, self.limit + step)
             self.grant()
 
     def congested(self) -> None:
+        """Overload shows as refusals in clusters. Lone ones, which some providers scatter, pass."""
+        if self.ramping or self._answers_since_trouble < self.limit / 2:
+            self.limit = max(1.0, self.limit - 1)
         self.ramping = False
-        self.limit = max(1.0, self.limit - 1)
+        self._answers_since_trouble = 0
 
     def refused(self, retry_after: float | None) -> float:
         """The provider said to slow down. Returns when it may next be called."""

@@ -16,7 +16,7 @@ from router.replay.recording import RecordedModel, RecordedOutcome, RecordedTask
 
 
 def audition_files(batch: Batch) -> dict[str, bytes]:
-    """By file name. Replay needs every model on every task, so this is the largest block with no gap in it."""
+    """By file name. Replay needs every model on every task, so this is the largest gapless block."""
     if batch.text_deleted:
         raise Conflict(f"The text of batch {batch.id} was deleted.")
     tasks = batch.tasks.exclude(contenders="")

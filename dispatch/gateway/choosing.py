@@ -38,8 +38,8 @@ def choose(
     if fresh.chooser == "forced" or lost <= max(gained, 0):
         return fresh
     rationale = (
-        f"The conversation stays on {stay.model}: moving to {fresh.model} would lose {show(to_nanos(lost))} of "
-        "prompt cache, which is more than it would gain."
+        f"The conversation stays on {stay.model}: moving to {fresh.model} would lose "
+        f"{show(to_nanos(lost))} of prompt cache, which is more than it would gain."
     )
     return replace(stay, rationale=rationale)
 

@@ -29,8 +29,9 @@ _PLAIN_FIELDS = {
     "index",
 }
 _FAILURE = re.compile(
-    r"\W{0,3}(tool[_ ]?(use_|call )?)?(error|exception|failed)\b|traceback \(most recent|\w+(error|exception): "
-    r'|\{\s*"(error"\s*:\s*(?!null|false|""|\s)|(is_?error"\s*:\s*true))|exit(ed with)? (code|status):? *[1-9]',
+    r"\W{0,3}(tool[_ ]?(use_|call )?)?(error|exception|failed)\b"
+    r"|traceback \(most recent|\w+(error|exception): |exit(ed with)? (code|status):? *[1-9]"
+    r'|\{\s*"(error"\s*:\s*(?!null|false|""|\s)|is_?error"\s*:\s*true)',
     re.IGNORECASE,
 )
 
@@ -84,8 +85,8 @@ class Conversation:
         """Reads the database."""
         lengths = {self._marks[length]: length for length in (self.replied_at, self._shared) if length}
         calls = [self._tool_mark(str(result.get("tool_call_id"))) for result in self._results[:1]]
-        sql = f"SELECT id, attempt_id, model, served_at FROM dispatch_mark WHERE id IN {among([*lengths, *calls])}"
-        found = {row[0]: row[1:] for row in select(sql)}
+        sql = "SELECT id, attempt_id, model, served_at FROM dispatch_mark WHERE id IN "
+        found = {row[0]: row[1:] for row in select(sql + among([*lengths, *calls]))}
         # A client may rewrite its history in a tool loop. Then the call's id is all that is left to go by.
         asked = [self._marks[self.replied_at], *calls] if self.replied_at and self._results else []
         for mark in (*asked, *sorted(lengths, key=lengths.__getitem__, reverse=True)):

@@ -78,7 +78,8 @@ class Turn:
                 if job.task_id:
                     cause = error.message if self._keeps_text else f"HTTP {error.status}"
                     ending = Ending(job, AttemptStatus.ERROR, following or Finish(None, cause), error=cause)
-                    job.attempt = await post(END, ending) or job.attempt
+                    next_attempt = await post(END, ending)
+                    job.attempt = next_attempt or job.attempt
                 elif following:
                     job.attempt = Try(0, following.model or "", following.chooser)
                 if following is None:
@@ -177,7 +178,7 @@ class Turn:
                 await asyncio.sleep(max(_POLL_SECONDS, lane.wait_until - time.time()))
 
     def _mind_pace(self, lane: Lane, job: Job) -> None:
-        """A client is waiting, so a provider that must not be called yet is waited for only as a last resort."""
+        """A client is waiting, so a throttled provider is waited for only as a last resort."""
         wait = lane.wait_until - time.time()
         if wait > PATIENCE_SECONDS or (wait > 1 and self._next_model(job)):
             raise errors.rate_limited(f"{job.attempt.model} is at its rate limit.", lane.wait_until)

@@ -16,8 +16,8 @@ from router.learning.standings import recent_records
 from router.learning.totals import day_of
 from router.notices import raise_notice
 from router.plugins import collect_named
-from router.policy.belief import Belief
 from router.policy.audition import Audition
+from router.policy.belief import Belief
 from router.policy.choice import Choice, Plan
 from router.policy.demand import Demand, Mode, RouteOptions
 from router.policy.kinds import Kind

@@ -32,7 +32,7 @@ def test_all_tasks_finish_though_three_calls_in_ten_fail(rig):
         Answer("", reasoning="hm", finish="length"),
     ]
     rig.provider.script = lambda request: chance.choice(faults) if chance.random() < 0.3 else request.prompt
-    batch = rig.wait(rig.submit(numbered(2_000), call_timeout=5, tries=30), seconds=170)
+    batch = rig.wait(rig.submit(numbered(2_000), call_timeout=2, tries=30), seconds=170)
     assert [result["answer"] for result in rig.results(batch)] == [f"Task {n}" for n in range(2_000)]
     assert batch["counts"]["done"] == 2_000
     assert len(rig.assert_books_balance(batch)) == rig.provider.count > 2_600

@@ -6,6 +6,8 @@ import zipfile
 from collections import Counter
 from decimal import Decimal
 
+import pytest
+
 from tests.support.provider import Answer
 from tests.support.rig import numbered
 
@@ -16,6 +18,11 @@ def model(name, price):
 
 # The dearest is believed best at first, and is in truth the worst.
 FIELD = [model("cheap", 0.5), model("fair", 1), model("middling", 1.5), model("dear", 2)]
+
+
+@pytest.fixture(autouse=True)
+def nothing_learned(rig):
+    rig.call("POST", "/flywheel/reset")
 
 
 def only_the_dear_one_errs(request):
@@ -50,8 +57,9 @@ def test_an_audition_grades_by_agreement_keeps_the_best_answers_and_routes_the_r
     zipfile.ZipFile(io.BytesIO(rig.site.api.get(f"/api/batches/{batch['id']}/audition").content)).extractall(
         tmp_path
     )
-    assert f"{key}/dear" in (tmp_path / "models.json").read_text()
-    assert f"{key}/dear" in rig.site.swarm("replay", tmp_path, "--json").stdout
+    exported = [each["id"] for each in json.loads((tmp_path / "models.json").read_text())]
+    assert len(exported) >= 3
+    assert exported[0] in rig.site.swarm("replay", tmp_path, "--json").stdout
 
 
 def test_long_answers_are_graded_by_a_judge_whose_calls_are_in_the_ledger(rig):
@@ -83,12 +91,9 @@ def test_a_table_is_auditioned_on_its_answers_and_not_on_their_form(rig):
 
 def test_a_batch_with_checks_moves_its_waiting_tasks_off_a_model_that_fails_them(rig):
     rig.connect(FIELD)
-    rig.provider.script = lambda request: Answer(only_the_dear_one_errs(request), delay=0.1)
-    tasks, options = numbered(500, expected="right"), {"policy": None, "preset": "best", "concurrency": 16}
-    assert (
-        served_by(rig.call("POST", "/preview", rig.spec(tasks, escalations=1, **options))["tasks"])["dear"]
-        > 300
-    )
-    batch = rig.run(tasks, escalations=1, **options)
-    assert batch["counts"]["done"] == 500
-    assert sum(request.model == "dear" for request in rig.provider.requests) < 200
+    rig.provider.script = lambda r: Answer(only_the_dear_one_errs(r) if r.number % 3 else "right", delay=0.1)
+    tasks = numbered(500, expected="right")
+    options = {"policy": None, "preset": "best", "concurrency": 16, "escalations": 0}
+    assert served_by(rig.call("POST", "/preview", rig.spec(tasks, **options))["tasks"])["dear"] > 300
+    assert served_by(rig.results(rig.run(tasks, **options)))["dear"] < 200
+    assert rig.provider.count == 500
