@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import django
@@ -70,7 +71,8 @@ def _execute(name: str, arguments: list[str]) -> None:
     command: BaseCommand = _load(name)
     options = vars(command.create_parser("swarm", name).parse_args(arguments))
     if name != "restore":  # which must work on a database that cannot be opened
-        prepare_home()
+        with redirect_stdout(sys.stderr):  # plugins load here, and may print
+            prepare_home()
     command.execute(*options.pop("args", ()), **options | {"skip_checks": True})
 
 

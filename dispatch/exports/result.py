@@ -1,6 +1,6 @@
 """Each task's result, in input order."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -56,15 +56,18 @@ class _Final(NamedTuple):
     rating: Rating | None = None
 
 
-def results(batch: Batch) -> Iterator[Result]:
-    return (result for _, result in tasks_with_results(batch, load_options(batch.options)))
+def results(batch: Batch, ids: Collection[int] | None = None) -> Iterator[Result]:
+    """Of every task, or of those with the given `ids`."""
+    return (result for _, result in tasks_with_results(batch, load_options(batch.options), ids))
 
 
-def tasks_with_results(batch: Batch, options: BatchOptions) -> Iterator[tuple[TaskSpec, Result]]:
+def tasks_with_results(
+    batch: Batch, options: BatchOptions, ids: Collection[int] | None = None
+) -> Iterator[tuple[TaskSpec, Result]]:
     """Read a page at a time with nothing held in between, so a slow download holds up no one."""
     estimated = Exists(Attempt.objects.filter(task=OuterRef("pk"), cost_estimated=True))
     tasks = (
-        Task.objects.filter(batch=batch)
+        (Task.objects.filter(batch=batch) if ids is None else Task.objects.filter(id__in=ids))
         .order_by("position")
         .annotate(cost_estimated=estimated)
         .values_list(

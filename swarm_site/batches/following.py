@@ -3,12 +3,10 @@
 import asyncio
 import signal
 from collections.abc import Callable
-from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
 import typer
-from django.utils import timezone
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from uvicorn.loops.auto import auto_loop_factory
 
@@ -22,12 +20,11 @@ from dispatch.models import Batch, BatchStatus, Pause
 from router.money import show
 from swarm_site import terminal
 from swarm_site.batches.output import print_results, write_results
+from swarm_site.batches.waiting import goes_on
 
 FAILED, PAUSED, INTERRUPTED = 1, 6, 130
 GRACE_SECONDS = 30.0
 POLL_SECONDS = 0.1
-# A pause that ends by itself within this time is waited out.
-SHORT_PAUSE = timedelta(minutes=2)
 
 
 def run_here(start: Callable[[int], Batch], out: Path | None, *, as_json: bool) -> None:
@@ -94,7 +91,7 @@ async def _show_progress(service: Service, batch: Batch, interrupted: asyncio.Ev
     ) as bar:
         line = bar.add_task("", total=batch.total)
         announced: set[str] = set()
-        while _goes_on(batch) and not interrupted.is_set():
+        while goes_on(batch) and not interrupted.is_set():
             await asyncio.sleep(POLL_SECONDS)
             batch = await service.engine.writer.run(partial(find_batch, batch.id))
             note = (
@@ -107,9 +104,3 @@ async def _show_progress(service: Service, batch: Batch, interrupted: asyncio.Ev
                     terminal.warn(note)
             finished = batch.done + batch.failed + batch.cancelled
             bar.update(line, completed=finished, description=terminal.clean(note), refresh=True)
-
-
-def _goes_on(batch: Batch) -> bool:
-    if batch.status == BatchStatus.PAUSED and batch.pause == Pause.PROVIDER and batch.resume_at:
-        return batch.resume_at - timezone.now() < SHORT_PAUSE
-    return batch.status == BatchStatus.RUNNING
