@@ -61,7 +61,10 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
     elif scope["type"] == "websocket":
         await _sockets(scope, receive, send)
     else:
-        segment = scope["path"][1:].partition("/")[0]
+        segment, _, rest = scope["path"][1:].partition("/")
+        if segment in ("api", "v1") and rest.endswith("/"):
+            # Pages end in a slash, so people add one here too; and a redirect would lose a POST's body.
+            scope = {**scope, "path": scope["path"][:-1]}
         await PLAIN_ROUTES.get(segment, _http)(scope, receive, send)
 
 

@@ -2,10 +2,11 @@
 
 from ninja import Router
 
-from dispatch.api import auditions, batches, costs
+from dispatch.api import auditions, batches, costs, insights
 
 ROUTERS: list[Router] = [
     batches.routes,
     auditions.routes,
     costs.router,
+    insights.routes,
 ]

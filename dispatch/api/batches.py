@@ -1,17 +1,19 @@
 """Routes for batches: quote, submit, follow, control, and fetch the results."""
 
-from typing import Annotated, Literal, cast
+from typing import Annotated, Any, cast
 
 import msgspec
 from django.http import HttpRequest, HttpResponse
 from ninja import Body, Header, Query, Router, Status
 from pydantic import BaseModel, ConfigDict, Field
 
+from dispatch.api.batch_bodies import RESULTS, batch_in, batch_request
 from dispatch.batches import report
 from dispatch.batches.control import cancel_batch, pause_batch, resume_batch
 from dispatch.batches.erasing import delete_text
 from dispatch.batches.lookup import find_batch, find_task
-from dispatch.batches.preview import Preview, preview
+from dispatch.batches.paging import ResultPage, ResultQuery, result_page
+from dispatch.batches.preview import Preview, describe_quote, preview
 from dispatch.batches.quote import make_quote
 from dispatch.batches.ratings import Rated, Rating, give_rating
 from dispatch.batches.report import (
@@ -23,19 +25,25 @@ from dispatch.batches.report import (
     list_batches,
 )
 from dispatch.batches.rerun import Which, rerun_task, retry_batch
-from dispatch.batches.submit import earlier_batch, submit
-from dispatch.exports import CONTENT_TYPES, export
-from dispatch.intake.reader import read_batch
-from dispatch.intake.spec import BatchSpec
-from dispatch.models import ApiKey
+from dispatch.batches.submit import Unconfirmed, earlier_batch, submit
+from dispatch.exports import CONTENT_TYPES, Format, export
+from dispatch.intake.spec import load_options, load_task
+from dispatch.intake.work import resolve
+from dispatch.models import ApiKey, TaskBody
 from router.amounts import Amount
 from router.downloads import Download
 
-routes = Router(tags=["batches"])
+routes = Router(tags=["Batches"])
+
+_TAKES_A_BATCH = batch_request()
 
 
 class Submitted(BatchView):
     duplicate_of: int | None = Field(description="An earlier batch of the same tasks.")
+
+
+class TaskWithPrompt(TaskView):
+    messages: list[dict[str, Any]] | None = Field(description="What was asked. Null where no text is kept.")
 
 
 class Resumption(BaseModel):
@@ -55,29 +63,36 @@ class Retry(BaseModel):
 class Rerun(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    model: str
+    model: str = Field(min_length=1, max_length=300, description="provider/id")
 
 
-@routes.post("/preview", response=Preview)
+@routes.post("/preview", response=Preview, summary="Plan and price a batch", openapi_extra=_TAKES_A_BATCH)
 def preview_batch(request: HttpRequest) -> HttpResponse:
-    """The plan and its price. It calls no model, stores nothing and teaches nothing."""
-    return HttpResponse(msgspec.json.encode(preview(_batch_in(request), _key(request))), "application/json")
+    """It calls no model, stores nothing and teaches nothing."""
+    return HttpResponse(msgspec.json.encode(preview(batch_in(request), _key(request))), "application/json")
 
 
-@routes.post("/batches", response={202: Submitted})
+@routes.post("/batches", response={202: Submitted}, summary="Start a batch", openapi_extra=_TAKES_A_BATCH)
 def submit_batch(
     request: HttpRequest, idempotency_key: Annotated[str | None, Header(alias="Idempotency-Key")] = None
-) -> Status[Submitted]:
-    """Starts a batch. One that needs confirming first is refused with 409."""
+) -> Status[Submitted] | HttpResponse:
+    """Unless `confirm` is true, two batches get a 409: one whose tasks are already running or paused, and
+    one above the confirmation threshold without a `budget`. The latter has its preview beside `error`.
+    """
     key = _key(request)
-    quote = make_quote(_batch_in(request), key)
+    quote = make_quote(batch_in(request), key)
     earlier = earlier_batch(quote)
-    batch = submit(quote, by=key.name, key=key, idempotency_key=idempotency_key or None)
+    try:
+        batch = submit(quote, by=key.name, key=key, idempotency_key=idempotency_key or None)
+    except Unconfirmed as refusal:
+        error = {"message": refusal.message, "field": refusal.field, **refusal.details()}
+        body = {"error": error, **msgspec.to_builtins(describe_quote(quote))}
+        return HttpResponse(msgspec.json.encode(body), "application/json", status=refusal.status)
     duplicate_of = earlier.id if earlier and earlier.id != batch.id else None
     return Status(202, Submitted(duplicate_of=duplicate_of, **dict(describe_batch(batch))))
 
 
-@routes.get("/batches", response=BatchPage)
+@routes.get("/batches", response=BatchPage, summary="List batches, newest first")
 def batches(
     request: HttpRequest,
     status: report.Status | None = None,
@@ -87,69 +102,71 @@ def batches(
     return list_batches(status, before, limit)
 
 
-@routes.get("/batches/{int:batch_id}", response=BatchView)
+@routes.get("/batches/{int:batch_id}", response=BatchView, summary="Show a batch")
 def batch(request: HttpRequest, batch_id: int) -> BatchView:
     return describe_batch(find_batch(batch_id))
 
 
-@routes.get("/batches/{int:batch_id}/results")
-def results(
-    request: HttpRequest, batch_id: int, format: Literal["jsonl", "csv", "xlsx"] = "jsonl"
-) -> Download:
+@routes.get("/batches/{int:batch_id}/results", summary="Download the results", openapi_extra=RESULTS)
+def results(request: HttpRequest, batch_id: int, format: Format = "jsonl") -> Download:
     """Every task's result in input order, also while the batch runs."""
     return Download(export(find_batch(batch_id), format), CONTENT_TYPES[format], f"batch-{batch_id}.{format}")
 
 
-@routes.post("/batches/{int:batch_id}/pause", response=BatchView)
+@routes.get(
+    "/batches/{int:batch_id}/tasks", response=ResultPage, summary="List the results, a page at a time"
+)
+def tasks(request: HttpRequest, batch_id: int, query: Query[ResultQuery]) -> ResultPage:
+    return result_page(find_batch(batch_id), query)
+
+
+@routes.post("/batches/{int:batch_id}/pause", response=BatchView, summary="Pause; calls in flight finish")
 def pause(request: HttpRequest, batch_id: int) -> BatchView:
     return describe_batch(pause_batch(batch_id))
 
 
-@routes.post("/batches/{int:batch_id}/resume", response=BatchView)
+@routes.post(
+    "/batches/{int:batch_id}/resume", response=BatchView, summary="Resume, with a new budget if given"
+)
 def resume(request: HttpRequest, batch_id: int, body: Body[Resumption] = Resumption()) -> BatchView:  # noqa: B008
     return describe_batch(resume_batch(batch_id, body.budget))
 
 
-@routes.post("/batches/{int:batch_id}/cancel", response=BatchView)
+@routes.post(
+    "/batches/{int:batch_id}/cancel", response=BatchView, summary="Cancel, keeping the answers so far"
+)
 def cancel(request: HttpRequest, batch_id: int) -> BatchView:
     return describe_batch(cancel_batch(batch_id))
 
 
-@routes.post("/batches/{int:batch_id}/retry", response=BatchView)
+@routes.post("/batches/{int:batch_id}/retry", response=BatchView, summary="Run failed tasks again")
 def retry(request: HttpRequest, batch_id: int, body: Body[Retry] = Retry()) -> BatchView:  # noqa: B008
     return describe_batch(retry_batch(batch_id, body.only))
 
 
-@routes.delete("/batches/{int:batch_id}/text", response=BatchView)
+@routes.delete("/batches/{int:batch_id}/text", response=BatchView, summary="Delete prompts and answers")
 def erase(request: HttpRequest, batch_id: int) -> BatchView:
-    """Deletes the batch's prompts and answers for good, and keeps its costs."""
+    """They are gone for good. The costs stay."""
     return describe_batch(delete_text(batch_id))
 
 
-@routes.get("/tasks/{int:task_id}", response=TaskView)
-def task(request: HttpRequest, task_id: int) -> TaskView:
-    return describe_task(find_task(task_id))
+@routes.get("/tasks/{int:task_id}", response=TaskWithPrompt, summary="Show a task and its attempts")
+def task(request: HttpRequest, task_id: int) -> TaskWithPrompt:
+    found = find_task(task_id)
+    spec = TaskBody.objects.filter(task=found).values_list("spec", flat=True).first()
+    messages = list(resolve(load_task(spec), load_options(found.batch.options)).messages) if spec else None
+    return TaskWithPrompt(messages=messages, **dict(describe_task(found)))
 
 
-@routes.post("/tasks/{int:task_id}/rerun", response=BatchView)
+@routes.post("/tasks/{int:task_id}/rerun", response=BatchView, summary="Run a task again on a chosen model")
 def rerun(request: HttpRequest, task_id: int, body: Rerun) -> BatchView:
     return describe_batch(rerun_task(task_id, body.model))
 
 
-@routes.post("/feedback", response=Rated)
+@routes.post("/feedback", response=Rated, summary="Rate an answer, or work done elsewhere")
 def feedback(request: HttpRequest, rating: Rating) -> Rated:
     return give_rating(rating)
 
 
 def _key(request: HttpRequest) -> ApiKey:
     return cast(ApiKey, request.auth)  # type: ignore[attr-defined]
-
-
-def _batch_in(request: HttpRequest) -> BatchSpec:
-    """The body, or a form's `file`, in any format that the reader takes. Options may be in the query."""
-    overrides: dict[str, object] = dict(request.GET.dict())
-    if request.content_type == "multipart/form-data" and (upload := request.FILES.get("file")):
-        return read_batch(upload.read(), upload.name or "", overrides | request.POST.dict())
-    return read_batch(
-        request.body, "batch.json" if request.content_type == "application/json" else "", overrides
-    )

@@ -14,7 +14,7 @@ from dispatch.exports.sheets import CSV_CONTENT_TYPE
 from router.access import require_admin_key
 from router.downloads import Download
 
-router = Router(tags=["costs"])
+router = Router(tags=["Costs"])
 
 
 class RepricingScope(Scope):

@@ -14,6 +14,7 @@ from pydantic_core import to_json
 
 import dispatch.api
 import router.api
+from dispatch.api.batch_bodies import batch_components
 from dispatch.keys import find_key
 from dispatch.models import ApiKey
 from router.errors import Refusal
@@ -62,7 +63,7 @@ class LocalDocs(DocsBase):
 class Api(NinjaAPI):
     def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
         schema = super().get_openapi_schema(**options)
-        schema["components"]["schemas"]["Error"] = _ERROR_SCHEMA
+        schema["components"]["schemas"] |= batch_components() | {"Error": _ERROR_SCHEMA}
         for path in schema["paths"].values():
             for operation in path.values():
                 operation["responses"] = {str(code): each for code, each in operation["responses"].items()}

@@ -16,6 +16,8 @@ Mode = Annotated[str | None, Option(metavar="subagent|direct", help="An agent lo
 Template = Annotated[
     str | None, Option(help="A prompt with {column} fields, applied to each row of a table.")
 ]
+PromptColumn = Annotated[str | None, Option(help="The column or key that holds the prompts.")]
+Sheet = Annotated[str | None, Option(help="The workbook's sheet, where several hold tasks.")]
 Settings = Annotated[
     list[str] | None, Option("--set", metavar="OPTION=VALUE", help="Any other batch option, as in sample=20.")
 ]

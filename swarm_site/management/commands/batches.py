@@ -21,10 +21,18 @@ class Command(TyperCommand):
     help = "List, export, pause, cancel and retry batches."
 
     @command(name="list", help="Show the latest batches.")
-    def latest(self, limit: Annotated[int, Option(min=1, max=500)] = 20, as_json: AsJson = False) -> None:
+    def latest(
+        self,
+        status: Annotated[Literal["running", "paused", "done", "cancelled"] | None, Option()] = None,
+        before: Annotated[
+            int | None, Option(min=1, max=2**63 - 1, help="Only those with a lower id.")
+        ] = None,
+        limit: Annotated[int, Option(min=1, max=500)] = 20,
+        as_json: AsJson = False,
+    ) -> None:
         from dispatch.batches.report import list_batches
 
-        page = list_batches(limit=limit)
+        page = list_batches(status, before, limit)
         if as_json:
             terminal.print_json(page)
         else:

@@ -23,20 +23,29 @@ class Command(TyperCommand):
         verdict: Literal["up", "down", "withdraw"],
         quality: Annotated[int | None, Option(help="From 1 to 5.")] = None,
         kind: Annotated[str | None, Option(help="The kind of work, when rating a model.")] = None,
+        attempt: Annotated[int | None, Option(help="Rate this attempt, not the task's final one.")] = None,
+        rating: Annotated[int | None, Option(help="The rating to withdraw, when it is of a model.")] = None,
         as_json: AsJson = False,
     ) -> None:
         from dispatch.batches.ratings import Rating, give_rating
         from router.validation import validated
 
-        if not subject.isdecimal() and kind is None:
-            raise BadInput("Say what kind of work the model did.", field="--kind")
-        about = {"task_id": subject} if subject.isdecimal() else {"model": subject, "kind": kind}
+        about: dict[str, object]
+        if subject.isdecimal():
+            about = {"task_id": subject, "attempt_id": attempt}
+        elif verdict == "withdraw":
+            if rating is None:
+                raise BadInput("Give the number that was printed with the rating.", field="--rating")
+            about = {"rating_id": rating}
+        elif kind is None:
+            raise BadInput("Give a result's task_id, or a model and the kind of work it did.", field="--kind")
+        else:
+            about = {"model": subject, "kind": kind}
         rated = give_rating(validated(Rating, {"correct": _CORRECT[verdict], "quality": quality, **about}))
         if as_json:
             terminal.print_json(rated)
+        elif rated.correct is None:
+            terminal.say("Withdrew the rating.")
         else:
-            terminal.say(
-                f"Withdrew the rating of {rated.model}."
-                if rated.correct is None
-                else f"Rated {rated.model} {verdict}."
-            )
+            number = f" This is rating {rated.rating_id}." if rated.rating_id else ""
+            terminal.say(f"Rated {rated.model} {verdict}.{number}")

@@ -3,7 +3,7 @@
 from django_typer.management import TyperCommand
 
 from swarm_site import terminal
-from swarm_site.batches.options import AsJson, Budget, File, Mode, Settings, Template
+from swarm_site.batches.options import AsJson, Budget, File, Mode, PromptColumn, Settings, Sheet, Template
 
 
 class Command(TyperCommand):
@@ -15,6 +15,8 @@ class Command(TyperCommand):
         mode: Mode = None,
         budget: Budget = None,
         template: Template = None,
+        prompt_column: PromptColumn = None,
+        sheet: Sheet = None,
         settings_: Settings = None,
         as_json: AsJson = False,
     ) -> None:
@@ -23,7 +25,15 @@ class Command(TyperCommand):
         from swarm_site.batches.output import print_plan
         from swarm_site.batches.reading import read_file
 
-        spec = read_file(file, settings_, mode=mode, budget=budget, template=template)
+        spec = read_file(
+            file,
+            settings_,
+            mode=mode,
+            budget=budget,
+            template=template,
+            prompt_column=prompt_column,
+            sheet=sheet,
+        )
         if as_json:
             terminal.print_json(preview(spec))
         else:

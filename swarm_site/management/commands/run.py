@@ -6,7 +6,17 @@ from django_typer.management import TyperCommand
 from typer import Option
 
 from swarm_site import terminal
-from swarm_site.batches.options import AsJson, Budget, File, Mode, Out, Settings, Template
+from swarm_site.batches.options import (
+    AsJson,
+    Budget,
+    File,
+    Mode,
+    Out,
+    PromptColumn,
+    Settings,
+    Sheet,
+    Template,
+)
 
 
 class Command(TyperCommand):
@@ -19,6 +29,8 @@ class Command(TyperCommand):
         mode: Mode = None,
         budget: Budget = None,
         template: Template = None,
+        prompt_column: PromptColumn = None,
+        sheet: Sheet = None,
         settings_: Settings = None,
         yes: Annotated[bool, Option("--yes", "-y", help="Accept the quote without being asked.")] = False,
         again: Annotated[
@@ -33,6 +45,15 @@ class Command(TyperCommand):
         from swarm_site.batches.starting import starter
 
         check_destination(out)
-        quote = make_quote(read_file(file, settings_, mode=mode, budget=budget, template=template))
+        spec = read_file(
+            file,
+            settings_,
+            mode=mode,
+            budget=budget,
+            template=template,
+            prompt_column=prompt_column,
+            sheet=sheet,
+        )
+        quote = make_quote(spec)
         terminal.warn(summarise(quote))
         run_here(starter(quote, yes=yes, again=again), out, as_json=as_json)
