@@ -73,6 +73,7 @@ async def _lifespan(scope: Scope, receive: Receive, send: Send) -> None:
     stage = "startup"
     try:
         async with running_engine() as service:
+            scope["state"]["service"] = service
             scope["state"]["gateway"] = Gateway(service)
             await send({"type": "lifespan.startup.complete"})
             stage = "shutdown"

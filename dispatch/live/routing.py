@@ -1,5 +1,11 @@
 """WebSocket routes."""
 
-from django.urls import URLPattern
+from typing import Any, cast
 
-websocket_urlpatterns: list[URLPattern] = []
+from django.urls import URLPattern, path
+
+from dispatch.live.socket import MatrixSocket
+
+websocket_urlpatterns: list[URLPattern] = [
+    path("batches/<int:batch_id>/live/", cast(Any, MatrixSocket.as_asgi())),
+]

@@ -7,7 +7,8 @@ where it starts, so a page can tell. Cell states do not travel this way: they ar
 import asyncio
 import logging
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Literal, Protocol, TypedDict
 
@@ -17,6 +18,9 @@ logger = logging.getLogger(__name__)
 
 FLUSH_SECONDS = 0.04
 LONGEST_PIECE = 2_000
+LONGEST_RECAP = 20_000
+
+Part = Literal["answer", "thinking", "tool"]
 
 
 class Source(Protocol):
@@ -30,7 +34,7 @@ class Piece(TypedDict):
     task: int
     attempt: int
     stream: int  # a new number for each call or tool run: the text starts over
-    part: Literal["answer", "thinking", "tool"]
+    part: Part
     offset: int  # in characters of this part
     text: str
 
@@ -47,8 +51,23 @@ class _Stream:
     task_id: int
     attempt_id: int
     source: Source
-    text_sent: int = 0
-    reasoning_sent: int = 0
+    sent: dict[Part, int] = field(default_factory=dict)
+
+    def current(self) -> tuple[Part, str]:
+        if text := self.source.text:
+            return "tool" if isinstance(self.source, ToolRun) else "answer", text
+        return "thinking", self.source.reasoning
+
+    def piece(self, number: int, part: Part, whole: str, offset: int) -> Piece:
+        offset = max(0, offset)
+        return Piece(
+            task=self.task_id,
+            attempt=self.attempt_id,
+            stream=number,
+            part=part,
+            offset=offset,
+            text=whole[offset:],
+        )
 
 
 def group_of(batch_id: int) -> str:
@@ -71,6 +90,16 @@ class Streams:
     def close(self, number: int) -> None:
         del self._open[number]
 
+    def so_far(self, task_ids: Container[int]) -> list[Piece]:
+        """What has been sent of these tasks' open streams, for a page that came in the middle."""
+        pieces = []
+        for number, stream in self._open.items():
+            if stream.task_id in task_ids:
+                part, whole = stream.current()
+                if sent := stream.sent.get(part, 0):
+                    pieces.append(stream.piece(number, part, whole[:sent], sent - LONGEST_RECAP))
+        return pieces
+
     async def _flush(self) -> None:
         layer = get_channel_layer()
         while self._open:
@@ -85,23 +114,9 @@ class Streams:
     def _new_pieces(self) -> dict[int, list[Piece]]:
         pieces: defaultdict[int, list[Piece]] = defaultdict(list)
         for number, stream in self._open.items():
-            part: Literal["answer", "thinking", "tool"]
-            if whole := stream.source.text:
-                part = "tool" if isinstance(stream.source, ToolRun) else "answer"
-                sent, stream.text_sent = stream.text_sent, len(whole)
-            else:
-                whole, part = stream.source.reasoning, "thinking"
-                sent, stream.reasoning_sent = stream.reasoning_sent, len(whole)
-            if len(whole) > sent:
+            part, whole = stream.current()
+            if len(whole) > (sent := stream.sent.get(part, 0)):
+                stream.sent[part] = len(whole)
                 offset = max(sent, len(whole) - LONGEST_PIECE)
-                pieces[stream.batch_id].append(
-                    Piece(
-                        task=stream.task_id,
-                        attempt=stream.attempt_id,
-                        stream=number,
-                        part=part,
-                        offset=offset,
-                        text=whole[offset:],
-                    )
-                )
+                pieces[stream.batch_id].append(stream.piece(number, part, whole, offset))
         return pieces

@@ -14,7 +14,7 @@ from router.money import to_nanos, to_usd
 from router.policy.cards import Tier
 from router.policy.choice import Advice, Candidate, Chooser, TaskType
 from router.policy.events import Origin
-from router.storage.rows import select
+from router.storage.rows import among, select
 
 LARGEST_ID = 2**63 - 1
 # A filtered page looks through this many decisions at most, so a rare match costs no more than a common one.
@@ -127,6 +127,15 @@ def explain(decision_id: int) -> Explanation:
     if not rows:
         raise NotFound(f"There is no decision {decision_id}.")
     return _explanation(rows[0])
+
+
+def shortlisted(decision_ids: Sequence[int]) -> dict[int, tuple[str, ...]]:
+    """The models in each decision's top five, best first."""
+    rows = select(
+        f"SELECT d.id, s.candidates FROM {_DECISIONS} d JOIN {Shortlist._meta.db_table} s "
+        f"ON s.id = d.shortlist_id WHERE d.id IN {among(decision_ids)}"
+    )
+    return {id: tuple(each.model for each in _decode_candidates(packed)) for id, packed in rows}
 
 
 def decision_page(wanted: DecisionFilter, limit: int = 50) -> DecisionPage:

@@ -47,6 +47,17 @@ MEMBER = routes("""
 
     GET /
     GET /overview/batches/
+    GET /batches/{batch_id}/
+    GET /batches/{batch_id}/results/
+    POST /batches/{batch_id}/pause/
+    POST /batches/{batch_id}/resume/
+    POST /batches/{batch_id}/cancel/
+    POST /batches/{batch_id}/retry/
+    POST /batches/{batch_id}/erase/
+    GET /tasks/{task_id}/
+    POST /tasks/{task_id}/rating/
+    POST /tasks/{task_id}/rerun/
+    GET /attempts/{attempt_id}/answer.txt
     GET /batches/
     POST /batches/sample/
     GET /batches/sample/routing/
@@ -155,7 +166,7 @@ ADMIN = routes("""
 """)
 
 # WebSockets. Each is for any member.
-SOCKETS = set()
+SOCKETS = {"/batches/{batch_id}/live/"}
 
 # The API validates a request before it asks for an admin, so these must get that far. Others send `{}`.
 VALID_REQUESTS = {
