@@ -3,7 +3,9 @@
 import os
 import sys
 from contextlib import redirect_stdout
+from io import TextIOWrapper
 from pathlib import Path
+from typing import cast
 
 import django
 import typer
@@ -25,6 +27,8 @@ _DJANGO_OPTIONS = {
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "swarm_site.settings"
+    for stream in (sys.stdout, sys.stderr):  # whatever the locale, so that redirected output is UTF-8
+        cast(TextIOWrapper, stream).reconfigure(encoding="utf-8", errors="replace")
     try:
         _run(sys.argv[1:])
         sys.stdout.flush()

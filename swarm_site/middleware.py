@@ -1,15 +1,19 @@
 """What holds for every request that reaches Django."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django_htmx.http import HttpResponseClientRedirect
 
 from router.errors import BadInput, Refusal
 from swarm_site.errors import error_response, is_api, refusal_response
+
+logger = logging.getLogger(__name__)
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
@@ -70,4 +74,7 @@ class Refusals:
         return None
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if isinstance(exception, OperationalError):
+            logger.error("The database failed a request: %s", exception)
+            return error_response(request, 503, "The database cannot be used just now. Is its disk full?")
         return refusal_response(request, exception) if isinstance(exception, Refusal) else None

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any, Literal, cast
 
 import msgspec
-from django.db.models import Sum
+from django.db.models import Count, Sum
 from pydantic import BaseModel, Field
 
 from dispatch.models import Attempt, Batch, Spend, Task
@@ -133,11 +133,9 @@ def describe_task(task: Task) -> TaskView:
 
 
 def _describe(batches: list[Batch]) -> list[BatchView]:
-    held = dict(
-        Spend.objects.filter(batch_id__in=[batch.id for batch in batches])
-        .values_list("batch_id")
-        .annotate(Sum("held"))
-    )
+    spend = Spend.objects.filter(batch_id__in=[batch.id for batch in batches]).values_list("batch_id")
+    sums = list(spend.annotate(Sum("held"), Count("model", distinct=True)))
+    held, models_called = {row[0]: row[1] for row in sums}, {row[0]: row[2] for row in sums}
     return [
         BatchView(
             id=batch.id,
@@ -152,7 +150,7 @@ def _describe(batches: list[Batch]) -> list[BatchView]:
             expected_cost=to_usd(batch.expected_cost),
             max_cost=to_usd(batch.max_cost),
             budget=None if batch.budget is None else to_usd(batch.budget),
-            distinct_models=batch.distinct_models,
+            distinct_models=models_called.get(batch.id, 0) if batch.is_gateway else batch.distinct_models,
             gateway=batch.is_gateway,
             created_at=batch.created_at,
             finished_at=batch.finished_at,

@@ -6,9 +6,10 @@ from datetime import UTC, date, datetime, timedelta
 from typing import Annotated, Any, Literal, Self
 
 from django.utils import timezone
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
 from router.errors import BadInput
+from router.validation import validated
 
 Period = Literal["24h", "7d", "30d", "90d", "month", "all"]
 Dimension = Literal["provider", "model", "kind", "batch", "key"]
@@ -79,13 +80,7 @@ class Scope(BaseModel):
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:
         """From a query string or a command's options, where an empty value is no filter."""
-        try:
-            return cls.model_validate(
-                {name: value for name, value in given.items() if value not in ("", None)}
-            )
-        except ValidationError as error:
-            problem = error.errors()[0]
-            raise BadInput(problem["msg"], field=str(problem["loc"][0])) from None
+        return validated(cls, {name: value for name, value in given.items() if value not in ("", None)})
 
     def window(self) -> Window:
         if self.since and self.until and self.until < self.since:

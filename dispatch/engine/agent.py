@@ -15,7 +15,7 @@ from dispatch.engine.job import Job, Message
 from dispatch.engine.setbacks import ModelFailed, ToolsUnavailable
 from dispatch.intake.work import with_files
 from dispatch.live.streams import ToolRun
-from dispatch.tools.toolbox import Toolbox, ToolResult
+from dispatch.tools.toolbox import MAX_RESULT_BYTES, Toolbox, ToolResult
 from dispatch.wire.request import Chat
 from router.errors import Refusal
 
@@ -100,13 +100,14 @@ async def _run_tools(run: BatchRun, job: Job, toolbox: Toolbox, *, last_step: bo
     asked = [
         (call["function"]["name"], call["function"]["arguments"]) for call in calls[:MOST_TOOL_CALLS_A_STEP]
     ]
+    room = min(MAX_RESULT_BYTES, RESULT_BYTES_A_STEP // len(asked))
     shown = ToolRun("\n".join(f"{name}({arguments})" for name, arguments in asked))
     stream = streams.open(job.batch_id, job.task_id, attempt.id, shown)
     began = time.monotonic()
     try:
         with run.interrupts.in_flight:
             async with asyncio.timeout(run.options.task_timeout - attempt.seconds):
-                results = await asyncio.gather(*(toolbox.run(*each) for each in asked))
+                results = await asyncio.gather(*(toolbox.run(*each, room) for each in asked))
     except TimeoutError:
         raise ModelFailed(f"No answer within the task's {run.options.task_timeout:g} s.") from None
     finally:
@@ -116,17 +117,8 @@ async def _run_tools(run: BatchRun, job: Job, toolbox: Toolbox, *, last_step: bo
     results += [too_many] * (len(calls) - len(results))
     attempt.tool_failures += sum(result.failed for result in results)
     attempt.transcript += [
-        {
-            "role": "tool",
-            "tool_call_id": call["id"],
-            "content": _clipped(result.text, RESULT_BYTES_A_STEP // len(asked)),
-        }
+        {"role": "tool", "tool_call_id": call["id"], "content": result.text}
         for call, result in zip(calls, results, strict=True)
     ]
     if last_step:
         attempt.transcript[-1]["content"] += LAST_STEP
-
-
-def _clipped(text: str, size: int) -> str:
-    encoded = text.encode()
-    return text if len(encoded) <= size else encoded[: size - 20].decode(errors="ignore") + "\n[cut short]"

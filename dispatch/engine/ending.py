@@ -15,6 +15,7 @@ from dispatch.ledger.writer import Phase, Step, Writer
 from dispatch.models import Attempt, AttemptStatus, Batch, CheckStatus, Pause, Task, TaskStatus
 from router.learning.feedback import record_verdicts
 from router.learning.journal import Outcome, discard_decisions, record_decisions, record_outcomes
+from router.plugins import storable
 from router.policy.choice import Choice
 from router.policy.events import Verdict
 from router.storage.clock import Transaction
@@ -124,15 +125,10 @@ def _attempt_row(ending: Ending) -> Row:
             if check
             else ("", False, "")
         ),
-        *(storable(ending.error), storable(ending.answer)),
+        *(storable(ending.error), ending.answer),
         *(round(attempt.seconds * 1000), attempt.retries, attempt.tool_failures),
         "" if says_only_the_answer or not transcript else msgspec.json.encode(transcript).decode(),
     )
-
-
-def storable(text: str) -> str:
-    """PostgreSQL's text cannot hold NUL."""
-    return text.replace("\0", "\ufffd")
 
 
 def _teach(transaction: Transaction, endings: list[Ending]) -> None:

@@ -4,15 +4,22 @@ A lease is judged by whether it is renewed while this runner's own renewals go t
 clock. So a sleeping laptop, a long lock or skewed clocks cannot make the living look dead.
 """
 
+from django.db import connection
+
 from dispatch.batches.status import release_tasks
 from dispatch.ledger.settlement import settle_abandoned
 from dispatch.ledger.writer import WriterClosed
 from dispatch.models import Batch, Lease
 from router.storage.clock import Transaction, ordered
-from router.storage.rows import select
+from router.storage.rows import execute, select
 
 HEARTBEAT_SECONDS = 1.0
 MISSED_HEARTBEATS = 7
+
+_RENEW = """
+    UPDATE dispatch_lease SET renewed = %s, writes = COALESCE(%s, writes) WHERE id = %s AND writes <> %s
+    RETURNING id
+"""
 
 
 class LeaseLost(WriterClosed):
@@ -24,12 +31,16 @@ def take_lease() -> int:
         return Lease.objects.create(id=transaction.new_id(), renewed=transaction.revision).id
 
 
-def renew(lease: int, transaction: Transaction) -> None:
-    """Opens each of a runner's transactions, so nothing is written under a lease that was lost."""
-    if not select(
-        "UPDATE dispatch_lease SET renewed = %s WHERE id = %s RETURNING id", [transaction.revision, lease]
-    ):
-        raise LeaseLost
+def renew(lease: int, transaction: Transaction, number: int | None = None) -> bool:
+    """Opens each of a runner's transactions, so nothing is written under a lease that was lost.
+
+    False if the writer's transaction of this number has been committed already.
+    """
+    if select(_RENEW, [transaction.revision, number, lease, number or -1]):
+        return True
+    if Lease.objects.filter(id=lease).exists():
+        return False
+    raise LeaseLost
 
 
 def recover(lease: int) -> None:
@@ -55,3 +66,6 @@ class Watch:
             for (lease, _), missed in self._missed.items():
                 if missed >= MISSED_HEARTBEATS:
                     recover(lease)
+        if connection.vendor == "sqlite":
+            # Commits are not flushed to disk one by one. This bounds what a power cut can lose.
+            execute("PRAGMA wal_checkpoint(PASSIVE)")

@@ -6,6 +6,7 @@ import time
 from collections.abc import Collection
 from functools import partial
 
+from channels.db import database_sync_to_async
 from django.db import DatabaseError, InterfaceError
 
 from dispatch.batches.demands import route_options
@@ -40,9 +41,8 @@ class Runner:
     @classmethod
     async def start(cls, only: Collection[int] | None = None) -> "Runner":
         """`only` confines it to some batches, and may change while it runs."""
-        writer = Writer()
-        lease = await writer.run(take_lease)
-        writer.guard = partial(renew, lease)
+        lease = await database_sync_to_async(take_lease)()
+        writer = Writer(partial(renew, lease))
         return cls(Engine(lease, writer, await writer.run(current_router)), only)
 
     def stop(self, how: Stop) -> None:

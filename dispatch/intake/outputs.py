@@ -19,7 +19,7 @@ from pydantic import (
 from dispatch.checks.spec import CheckSpec
 from dispatch.intake import limits
 from dispatch.intake.names import fold, quoted, suggestion
-from dispatch.intake.values import Line, plain_json
+from dispatch.intake.values import Line, from_json_text, plain_json
 
 OutputType = Literal["string", "integer", "number", "boolean", "list"]
 
@@ -121,6 +121,8 @@ def _described(shape: Any) -> dict[str, Any]:
 
 
 def _as_list(given: Any) -> Any:
+    if isinstance(given, str) and given.lstrip().startswith(("[", "{")):
+        given = from_json_text(given)
     if isinstance(given, dict):
         return [{"name": name, **_described(shape)} for name, shape in given.items()]
     if isinstance(given, str):

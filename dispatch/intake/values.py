@@ -106,7 +106,7 @@ def _one_line(text: str) -> str:
     return text
 
 
-def _from_json_cell(value: Any) -> Any:
+def from_json_text(value: Any) -> Any:
     if isinstance(value, str):
         try:
             value = msgspec.json.decode(value)
@@ -184,7 +184,7 @@ def _is_part(part: Any) -> bool:
     return part["type"] != "text" or isinstance(part.get("text"), str)
 
 
-FromCell = BeforeValidator(_from_json_cell)
+FromCell = BeforeValidator(from_json_text)
 Word = BeforeValidator(_word)
 Numeric = BeforeValidator(_number)
 

@@ -10,11 +10,12 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import count
 from typing import Any, Generic, TypeVar
 
 from django.db import InterfaceError, OperationalError, connection
 
-from router.notices import raise_notice
+from router.notices import raise_notice, raise_unstored_notice
 from router.storage.clock import Transaction, ordered
 
 Item = TypeVar("Item")
@@ -23,6 +24,7 @@ Result = TypeVar("Result")
 logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 1.0
+_OUTAGE_NOTICE = "database-outage"
 
 
 class Phase(IntEnum):
@@ -49,9 +51,10 @@ _Queued = tuple[Step[Any, Any], object, "asyncio.Future[Any]"]
 
 
 class Writer:
-    def __init__(self, guard: Callable[[Transaction], None] = lambda _: None) -> None:
-        """`guard` opens every transaction, and raises WriterClosed to refuse it."""
-        self.guard = guard
+    def __init__(self, guard: Callable[[Transaction, int], bool]) -> None:
+        """`guard` opens each numbered transaction, and says whether it is new. It may raise WriterClosed."""
+        self._guard = guard
+        self._numbers = count(1)
         self.outage = ""  # why the database is taking no writes just now
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="swarm-writer")
         self._queue: list[_Queued] = []
@@ -115,27 +118,33 @@ class Writer:
 
     async def _write_when_possible(self, queued: list[_Queued]) -> list[object]:
         """Waits out a full disk or a lost database. A write admits each call, so none leaves meanwhile."""
+        number = next(self._numbers)
+        results: list[object] = [None] * len(queued)
         while True:
             try:
-                results = await self.run(lambda: self._write(queued))
+                await self.run(lambda: self._write(number, queued, results))
             except (OperationalError, InterfaceError) as error:
                 if self._closing:
                     raise WriterClosed(str(error)) from error
                 if not self.outage:
-                    logger.error("Work is paused, because the database cannot be written: %s", error)
+                    text = (
+                        f"Work is paused, because the database cannot be written ({error}). Is its disk full?"
+                    )
+                    logger.error(text)
+                    raise_unstored_notice(_OUTAGE_NOTICE, text)
                 self.outage = str(error)
                 await asyncio.sleep(RETRY_SECONDS)
             else:
                 self.outage = ""
                 return results
 
-    def _write(self, queued: list[_Queued]) -> list[object]:
+    def _write(self, number: int, queued: list[_Queued], results: list[object]) -> None:
         places: dict[Step[Any, Any], list[int]] = {}
         for place, (step, _, _) in enumerate(queued):
             places.setdefault(step, []).append(place)
-        results: list[object] = [None] * len(queued)
         with ordered() as transaction:
-            self.guard(transaction)
+            if not self._guard(transaction, number):
+                return  # the connection broke after the commit, and the results of that try stand
             for step in sorted(places, key=lambda step: step.phase):
                 answers = step.apply(transaction, [queued[place][1] for place in places[step]])
                 if answers is not None:
@@ -143,18 +152,18 @@ class Writer:
                         results[place] = answer
             if self.outage:
                 raise_notice(
-                    "database-outage",
+                    _OUTAGE_NOTICE,
                     f"Work was paused while the database could not be written ({self.outage}). "
                     "It has gone on since, and nothing was lost.",
                 )
-        return results
 
 
 def _reconnecting(function: Callable[[], Result]) -> Result:
     try:
         return function()
     except (OperationalError, InterfaceError):
-        connection.close()
+        if not connection.is_usable():
+            connection.close()
         raise
 
 

@@ -32,6 +32,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigIntegerField(primary_key=True, serialize=False)),
                 ('renewed', models.BigIntegerField()),
+                ('writes', models.BigIntegerField(default=0)),
             ],
         ),
         migrations.CreateModel(

@@ -8,6 +8,7 @@ class Lease(models.Model):
 
     id = models.BigIntegerField(primary_key=True)
     renewed = models.BigIntegerField()  # the clock's tick
+    writes = models.BigIntegerField(default=0)  # the number of its writer's last transaction
 
 
 class Throttle(models.Model):

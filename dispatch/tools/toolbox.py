@@ -55,18 +55,18 @@ class Toolbox:
         self.definitions.append(define(name, description, parameters))
         self._calls[name] = partial(connection.call, tool.name)
 
-    async def run(self, name: str, arguments_json: str) -> ToolResult:
-        """Every failure comes back as a result, for the model to read."""
+    async def run(self, name: str, arguments_json: str, room: int = MAX_RESULT_BYTES) -> ToolResult:
+        """Every failure comes back as a result, for the model to read, in `room` bytes at most."""
         try:
             if name not in self._calls:
                 raise ToolError(f"There is no tool named {name[:80]!r}. Tools: {', '.join(self._calls)}")
             async with asyncio.timeout(self._call_seconds):
                 text = await self._calls[name](_parse_arguments(arguments_json))
         except ToolError as error:
-            return ToolResult(_clipped(f"Error: {error}"), failed=True)
+            return ToolResult(_clipped(f"Error: {error}", room), failed=True)
         except TimeoutError:
             return ToolResult(f"Error: {name} did not finish in {self._call_seconds:g} s.", failed=True)
-        return ToolResult(_clipped(text) or "No output.")  # some providers refuse an empty message
+        return ToolResult(_clipped(text, room) or "No output.")  # some providers refuse an empty message
 
     def _free_name(self, wanted: str) -> str:
         name = stem = re.sub(r"[^A-Za-z0-9_-]|^(?=[0-9-])", "_", wanted)[:MAX_NAME_LENGTH]
@@ -140,12 +140,12 @@ def _parse_arguments(arguments_json: str) -> dict[str, Any]:
     return arguments or {}
 
 
-def _clipped(text: str) -> str:
+def _clipped(text: str, room: int) -> str:
     """Keeps both ends: an error or a total comes last."""
     text = storable(text)
     content = text.encode()
-    if len(content) <= MAX_RESULT_BYTES:
+    if len(content) <= room:
         return text
-    kept = (MAX_RESULT_BYTES - 50) // 2
+    kept = (room - 50) // 2
     head, tail = content[:kept].decode(errors="ignore"), content[-kept:].decode(errors="ignore")
     return f"{head}\n[{len(content) - 2 * kept:,} bytes left out]\n{tail}"

@@ -144,6 +144,8 @@ def test_a_full_disk_stops_calls_until_there_is_room(rig):
     # The server's log is small, so it can still be written; the database's files are not.
     resource.prlimit(rig.site.process.pid, resource.RLIMIT_FSIZE, (4_000, unlimited))
     eventually(lambda: "cannot be written" in rig.site.log)
+    assert "cannot be written" in rig.get("/notices")["notices"][0]["text"]
+    rig.call("POST", "/batches", rig.spec(numbered(1, "More")), status=503)
     time.sleep(0.3)
     calls_made = rig.provider.count
     time.sleep(1.5)

@@ -24,7 +24,7 @@ def test_twenty_thousand_reviews_come_back_with_their_columns_inside_the_budget(
     options = {"template": "Label this review: {Review}", "outputs": json.dumps(OUTPUTS), "budget": "10"}
     submitted = rig.call("POST", "/batches", content=sheet.encode("utf-8-sig"), params=options, status=202)
     batch = rig.wait(submitted["id"], seconds=170)
-    assert batch["counts"]["done"] == rig.provider.count == 20_000
+    assert batch["counts"]["done"] == rig.provider.count == 20_000, batch["reason"]
     assert 0 < Decimal(batch["cost"]) <= 10
     assert not rig.provider.requests[0].tools
 
