@@ -1,13 +1,13 @@
 """The dial as a page shows it: named plans, the stops of a slider, and the frontier's chart."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
 from dispatch.batches.quote import Quote
 from router.amounts import amount_text
 from router.charts import Axis, Chart, Point, Series
-from router.money import NANOS_PER_USD, Nanos, to_nanos
+from router.money import NANOS_PER_USD, Nanos, limit_to_nanos, to_nanos
 from router.policy.choice import Estimate
 from router.preferences import Preferences
 
@@ -34,8 +34,8 @@ class Setting:
 @dataclass(frozen=True, slots=True)
 class Dial:
     current: Figures
-    range: tuple[Nanos, Nanos] | None  # around the quote; None where it is free
-    by_budget: bool  # the plan is the best that the budget buys
+    likely: tuple[Nanos, Nanos] | None  # the interval of its cost; None where it is free
+    by_budget: bool  # it is the best plan that the budget buys
     settings: list[Setting]  # the rules, then the presets
     stops: list[Figures]
     position: int
@@ -48,46 +48,35 @@ def make_dial(quote: Quote, preferences: Preferences) -> Dial | None:
     plan, spec = quote.plan, quote.spec
     if plan.estimate is None or plan.rules is None or plan.strongest is None:
         return None
+    # The router's estimates leave out a judge's calls, which cost about the same under any plan.
+    judging = quote.expected_cost - to_nanos(plan.estimate.cost)
 
     def figures(estimate: Estimate) -> Figures:
-        value = estimate.answer_value
-        return Figures(
-            estimate,
-            to_nanos(estimate.cost),
-            "" if value is None else amount_text(Decimal(f"{value:.{_VALUE_DIGITS}g}")),
-            spec.budget is not None and estimate.cost > spec.budget,
-        )
+        cost, value = max(to_nanos(estimate.cost) + judging, 0), estimate.answer_value
+        typed = "" if value is None else amount_text(Decimal(f"{value:.{_VALUE_DIGITS}g}"))
+        return Figures(estimate, cost, typed, spec.budget is not None and cost > limit_to_nanos(spec.budget))
 
+    current, rules, strongest = figures(plan.estimate), figures(plan.rules), figures(plan.strongest)
     stops = [figures(point) for point in plan.frontier]
+    presets = {name: stops[_stop_at(stops, value)] for name, value in plan.presets if stops}
     chosen = _chosen(quote)
-    settings = [Setting("rules", figures(plan.rules), chosen == "rules")]
-    if stops:
-        settings += [
-            Setting(name, stops[_stop_at(plan.frontier, value)], chosen == name)
-            for name, value in plan.presets
-        ]
-    if plan.estimate.answer_value is not None:
-        position = _stop_at(plan.frontier, plan.estimate.answer_value)
-    else:
-        distances = [abs(point.cost - plan.estimate.cost) for point in plan.frontier]
-        position = distances.index(min(distances)) if distances else 0
-    marked = {"This plan": plan.estimate, "All on the strongest": plan.strongest}
-    if plan.learned:
-        marked["Rules"] = plan.rules
+    marked = {"This plan": current, "All on the strongest": strongest}
     return Dial(
-        current=figures(plan.estimate),
-        range=_range(quote, plan.estimate),
+        current=current,
+        likely=_likely(quote, plan.estimate),
         by_budget=not chosen and spec.answer_value is None,
-        settings=settings,
+        settings=[
+            Setting(name, current if name == chosen else each, name == chosen)
+            for name, each in ({"rules": rules} | presets).items()
+        ],
         stops=stops,
-        position=position,
-        strongest=figures(plan.strongest),
-        chart=_chart(plan.frontier, marked, preferences),
+        position=_position(stops, current),
+        strongest=strongest,
+        chart=_chart(stops, marked | {"Rules": rules} if plan.learned else marked, preferences),
     )
 
 
-def _range(quote: Quote, estimate: Estimate) -> tuple[Nanos, Nanos] | None:
-    """The quote also counts a judge's calls, so the router's interval is scaled to it."""
+def _likely(quote: Quote, estimate: Estimate) -> tuple[Nanos, Nanos] | None:
     if not estimate.cost:
         return None
     scale = quote.expected_cost / estimate.cost
@@ -104,33 +93,35 @@ def _chosen(quote: Quote) -> str:
     return spec.preset or ("balanced" if spec.budget is None else "")
 
 
-def _stop_at(frontier: Sequence[Estimate], answer_value: float) -> int:
+def _position(stops: Sequence[Figures], current: Figures) -> int:
+    if current.estimate.answer_value is not None:
+        return _stop_at(stops, current.estimate.answer_value)
+    return min(range(len(stops)), key=lambda place: abs(stops[place].cost - current.cost), default=0)
+
+
+def _stop_at(stops: Sequence[Figures], answer_value: float) -> int:
     """The frontier lists each plan once, at the lowest value that leads to it."""
-    return max(sum((point.answer_value or 0) <= answer_value * _ROUNDING for point in frontier) - 1, 0)
+    return max(sum((stop.estimate.answer_value or 0) <= answer_value * _ROUNDING for stop in stops) - 1, 0)
 
 
-def _chart(
-    frontier: Sequence[Estimate], marked: dict[str, Estimate], preferences: Preferences
-) -> Chart | None:
-    rate = float(preferences.cny_per_usd) if preferences.currency == "CNY" else 1.0
+def _chart(stops: Sequence[Figures], marked: Mapping[str, Figures], preferences: Preferences) -> Chart | None:
+    rate = (float(preferences.cny_per_usd) if preferences.currency == "CNY" else 1) / NANOS_PER_USD
 
-    def points(estimates: Sequence[Estimate]) -> list[Point]:
+    def points(plans: Sequence[Figures]) -> list[Point]:
         return [
-            Point(each.cost * rate, each.quality, low=each.quality_low, high=each.quality_high)
-            for each in estimates
-            if each.quality is not None
+            Point(each.cost * rate, quality, low=each.estimate.quality_low, high=each.estimate.quality_high)
+            for each in plans
+            if (quality := each.estimate.quality) is not None
         ]
 
-    if not (line := points(frontier)):
+    series = [Series("The dial", points=points(stops), joined=True)]
+    series += [Series(name, points=points([each])) for name, each in marked.items()]
+    if not (costs := [point.x for each in series for point in each.points]):
         return None
-    series = [Series("The dial", points=line, joined=True)]
-    series += [Series(name, points=known) for name, each in marked.items() if (known := points([each]))]
-    costs = [point.x for each in series for point in each.points]
-    wide = min(costs) > 1 / NANOS_PER_USD and max(costs) > _WIDE_RANGE * min(costs)
     return Chart(
         "scatter",
         "Good answers against cost",
-        series,
-        x=Axis("Cost", preferences.currency, log=wide),
+        [each for each in series if each.points],
+        x=Axis("Cost", preferences.currency, log=0 < _WIDE_RANGE * min(costs) < max(costs)),
         y=Axis("Good answers", "percent"),
     )

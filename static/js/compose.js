@@ -39,7 +39,8 @@ function allowStarting(allowed) {
 
 on("input", "[name]:is(input, textarea, select)", (field) => {
   if (field.name === "answer_value") fields.dial.value = "";
-  if (field.name !== "name") refresh(field.matches("select, [type=checkbox]") ? 0 : TYPING_PAUSE);
+  if (field.name === "name" && !byId("problem")) return; // it changes nothing in the plan
+  refresh(field.matches("select, [type=checkbox]") ? 0 : TYPING_PAUSE);
 });
 
 form.addEventListener("htmx:configRequest", ({ detail }) => {
@@ -102,7 +103,6 @@ function reveal(field) {
 function choose({ dataset, value }) {
   fields[dataset.set].value = value;
   if (dataset.set === "dial") fields.answer_value.value = "";
-  if (dataset.set === "sheet") fields.prompt_column.value = "";
   refresh();
 }
 
