@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 DIMENSIONS = 256
 # A long prompt is known by its two ends: the instruction stands at one, the question often at the other.
-HEAD, TAIL = 600, 200
+HEAD, TAIL = 360, 120
 
 _CACHED_WORDS = 30_000
 _CACHED_LENGTH = 40

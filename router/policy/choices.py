@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
 from router.policy.choice import Advice, Choice, Chooser, Context
 from router.policy.experts import EXPERTS
 from router.policy.features import PACKED_BYTES
@@ -20,7 +22,7 @@ def write_choices(
     rationale: str = "",
 ) -> list[Choice]:
     """`panel` is None where learning is off. Without a `rationale`, each task gets its chooser's own."""
-    lineup, cell = outlook.lineup, (outlook.rows, run.picks)
+    lineup, cells = outlook.lineup, outlook.cells(run.picks)
     advices = [None] * len(run.picks) if panel is None else _advices(outlook, panel, answer_value)
     trials = [False] * len(run.picks) if panel is None else (panel.picks != panel.safest).tolist()
     columns = zip(
@@ -29,11 +31,11 @@ def write_choices(
         trials,
         run.picks.tolist(),
         run.costs.tolist(),
-        outlook.output_tokens[cell].tolist(),
-        outlook.guessed_output[cell].tolist(),
-        outlook.chances[cell].tolist(),
-        outlook.logit_sds[cell].tolist(),
-        outlook.known[cell].tolist(),
+        outlook.output_tokens.take(cells).tolist(),
+        outlook.guessed_output.take(cells).tolist(),
+        outlook.chances.take(cells).tolist(),
+        outlook.logit_sds.take(cells).tolist(),
+        outlook.known.take(cells).tolist(),
         strict=True,
     )
     choices = []
@@ -88,20 +90,18 @@ def write_choices(
 
 def _advices(outlook: Outlook, panel: Panel, answer_value: float) -> Iterator[Advice]:
     names = outlook.lineup.names
-    pool = (outlook.belief.probabilities > 0).tolist()
-    both = outlook.rows, [panel.picks, outlook.rules_picks]
-    chances = outlook.chances[both]
-    sds = chances * (1 - chances) * outlook.logit_sds[both]
+    pool = outlook.belief.probabilities.tolist()
+    both = outlook.cells(np.array([panel.picks, outlook.rules_picks])).T
     columns = zip(
-        panel.recommendations.tolist(),
-        panel.probabilities.tolist(),
-        panel.regrets.tolist(),
+        panel.recommendations.T.tolist(),
+        panel.probabilities.T.tolist(),
+        panel.regrets.T.tolist(),
         panel.drawn.tolist(),
         outlook.rules_picks.tolist(),
-        chances.T.tolist(),
-        sds.T.tolist(),
-        outlook.costs[both].T.tolist(),
-        outlook.known[both].T.tolist(),
+        outlook.chances.take(both).tolist(),
+        outlook.own_sds.take(both).tolist(),
+        outlook.costs.take(both).tolist(),
+        outlook.known.take(both).tolist(),
         strict=True,
     )
     for recommended, shares, regrets, drawn, by_rules, chance, sd, cost, known in columns:
@@ -109,7 +109,8 @@ def _advices(outlook: Outlook, panel: Panel, answer_value: float) -> Iterator[Ad
         if recommended[drawn] == by_rules:
             gain = gain_sd = 0.0
         elif all(known):
-            gain, gain_sd = chance[0] - chance[1], math.hypot(*sd)
+            gain = chance[0] - chance[1]
+            gain_sd = math.hypot(chance[0] * (1 - chance[0]) * sd[0], chance[1] * (1 - chance[1]) * sd[1])
         yield Advice(
             dict(zip(EXPERTS, [names[column] for column in recommended], strict=True)),
             {expert: share for expert, share, joined in zip(EXPERTS, shares, pool, strict=True) if joined},

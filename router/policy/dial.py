@@ -22,8 +22,8 @@ _HALVINGS = 12
 
 
 def balanced_value(outlook: Outlook) -> float:
-    total = float(outlook.costs[outlook.rows, outlook.strongest].sum(dtype=np.float64))
-    return max(BALANCED_MULTIPLE * total / len(outlook.rows), LEAST_BALANCED)
+    total = sum(outlook.costs.take(outlook.cells(outlook.best_by(outlook.logits))).tolist())
+    return float(max(BALANCED_MULTIPLE * total / len(outlook.rows), LEAST_BALANCED))
 
 
 def asked_value(outlook: Outlook, options: RouteOptions) -> float:
@@ -61,7 +61,7 @@ def bar_unaffordable(outlook: Outlook, budget: float) -> None:
         sizes[:, None] * outlook.lineup.input_prices + outlook.output_limits * outlook.lineup.output_prices
     )
     least = np.where(outlook.allowed, worst, np.inf).min(1, keepdims=True)
-    outlook.narrow(worst <= np.maximum(least, budget))
+    outlook.barred[worst > np.maximum(least, min(budget, _MOST_VALUE))] = -np.inf
 
 
 def fits(outlook: Outlook, picks: Indices, answer_value: float, budget: float) -> bool:

@@ -21,16 +21,16 @@ def next_pick(
     outlook: Outlook, chances: Floats, untried: Mask, spent: Floats, answer_value: float
 ) -> Indices:
     """What a task has cost so far is a floor on its worth, so a dear miss is not followed by junk."""
-    table = per_try(chances * outlook.reliability, outlook.costs + spent[:, None], answer_value)
+    table = per_try(outlook.delivered(chances), outlook.costs + spent[:, None], answer_value)
     return np.where(untried, table, -np.inf).argmax(1)
 
 
 def expect(outlook: Outlook, picks: Indices, answer_value: float) -> Run:
-    rows = outlook.rows
-    costs, chance = outlook.costs[rows, picks], outlook.chances[rows, picks]
+    rows, cells = outlook.rows, outlook.cells(picks)
+    costs, chance = outlook.costs.take(cells), outlook.chances.take(cells)
     if not outlook.any_escalations:
         return Run(picks, costs, chance)
-    untried, chances, latest = outlook.allowed.copy(), outlook.chances, picks
+    untried, chances, latest = outlook.allowed, outlook.chances, picks
     spent, missing = costs, 1 - chance
     for step in range(min(outlook.escalations.max(), len(outlook.lineup.names) - 1)):
         untried[rows, latest] = False

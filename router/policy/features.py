@@ -24,7 +24,8 @@ PACKED_BYTES = WIDTH // 2
 _STEP = 0.335 / EMBEDDED**0.5
 _LEVELS = (np.arange(16, dtype=np.float32) - 7.5) * np.float32(_STEP)
 _PAIRS = np.stack([np.repeat(_LEVELS, 16), np.tile(_LEVELS, 16)], axis=1)
-_EXCERPT = 1_000
+_CLAMPED = np.arange(16, dtype=np.uint8)
+_EXCERPT = 800
 _ROWS_AT_ONCE = 2_048
 
 
@@ -35,9 +36,10 @@ def pack(texts: Sequence[str], embed: Embed) -> bytes:
         return b"".join([pack(texts[start : start + _ROWS_AT_ONCE], embed) for start in starts])
     embedded = embed(texts)[:, :EMBEDDED]
     levels = np.zeros((len(texts), WIDTH), np.float32)
-    levels[:, :EMBEDDED] = embedded / (np.sqrt(np.vecdot(embedded, embedded) + 1e-12) * _STEP)[:, None] + 8
+    lengths = np.sqrt(np.vecdot(embedded, embedded, keepdims=True) + 1e-12)
+    levels[:, :EMBEDDED] = embedded / (lengths * _STEP) + 8
     levels[:, DIGITS : SYMBOLS + 1] = [_shape(text) for text in texts]
-    nibbles = np.minimum(np.maximum(levels, 0), 15).astype(np.uint8)
+    nibbles = _CLAMPED.take(levels.astype(np.intp), mode="clip")
     return (nibbles[:, ::2] * 16 + nibbles[:, 1::2]).tobytes()
 
 

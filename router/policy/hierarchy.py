@@ -4,11 +4,14 @@ A model's weights are those that all models share, plus a level that follows fro
 plus a deviation of its own. A model with no evidence gets the first two; evidence moves it off them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from router.policy.features import Floats
+
+_FAITH = 2.0  # the first prior counts as much as this many well-known models
+_WIDEST = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +26,7 @@ class Prior:
 @dataclass(frozen=True, slots=True)
 class Posterior:
     weights: Floats  # model × input
+    deviations: Floats  # the part of the weights that is each model's own
     covariances: Floats  # model × input × input
     own_covariances: Floats  # the part of them that is not shared with other models
 
@@ -45,7 +49,21 @@ def solve(prior: Prior, traits: Floats, grams: Floats, moments: Floats) -> Poste
     flat = (loadings * own_precision[:, None]).reshape(models * inputs, len(shared_precision))
     shared = np.linalg.inv(np.diag(shared_precision) + flat.T @ (loadings - inherited).reshape(flat.shape))
     shared_weights = shared @ (shared_precision * prior.shared_mean + own_weights.ravel() @ flat)
-    return Posterior(own_weights + inherited @ shared_weights, own + inherited @ shared @ inherited.mT, own)
+    weights = own_weights + inherited @ shared_weights
+    return Posterior(
+        weights, weights - loadings @ shared_weights, own + inherited @ shared @ inherited.mT, own
+    )
+
+
+def widen(first: Prior, current: Prior, posterior: Posterior) -> Prior:
+    """One step of empirical Bayes: lets models differ more than `first` expects, on inputs where they do.
+
+    So narrow priors can serve for like models, and a specialist is still found quickly.
+    """
+    least, now = np.array(first.own_sd), np.array(current.own_sd)
+    determined = (1 - posterior.own_covariances.diagonal(axis1=1, axis2=2) / now**2).sum(0)
+    variances = ((posterior.deviations**2).sum(0) + _FAITH * least**2) / (determined + _FAITH)
+    return replace(first, own_sd=tuple(np.clip(np.sqrt(variances), least, _WIDEST * least)))
 
 
 def tally(inputs: Floats, precisions: Floats, targets: Floats, bounds: list[int]) -> tuple[Floats, Floats]:

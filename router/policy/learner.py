@@ -26,7 +26,7 @@ _FIRST_USES = 4  # a model's first few are fitted at once: they say the most abo
 _ERROR_HALF_LIFE = 300  # attempts of any model, so that one which is avoided is forgiven
 _OWN_ERROR_FADING = 0.95
 _CURIOUS_ABOVE = 0.02  # the share of attempts that are rated
-_CURIOSITY_MEMORY = 5_000
+_MEMORY = 5_000  # unrated attempts beyond these make no difference
 
 
 @dataclass(slots=True)
@@ -46,6 +46,7 @@ class _State:
     answers: dict[str, int] = field(default_factory=dict)
     errors: dict[str, _Errors] = field(default_factory=dict)
     uses: dict[str, list[Use]] = field(default_factory=dict)
+    debuts: dict[str, int] = field(default_factory=dict)  # how many attempts came before each model's first
     new_uses: list[tuple[str, Use]] = field(default_factory=list)
     experiences: dict[int, Experience] = field(default_factory=dict)
     new_experiences: dict[int, Experience] = field(default_factory=dict)
@@ -75,13 +76,15 @@ class Learner:
         if self._belief is None:
             state = self._state
             if self._usage is None:
-                self._usage = Usage(state.uses)
+                self._usage = Usage(
+                    state.uses, dict(state.debuts), min(state.finished - len(state.new_experiences), _MEMORY)
+                )
             if self._experts is None:
                 history = tabulate(list(state.experiences.values()))
                 self._experts = Ucb(history), LinUcb(history), Knn(history)
             quality, credit = self._from_ratings()
             log_weights = exp3.log_weights(credit)
-            rated_share = (state.rated + 1) / (min(state.finished, _CURIOSITY_MEMORY) + 1)
+            rated_share = (state.rated + 1) / (min(state.finished, _MEMORY) + 1)
             self._belief = Belief(
                 quality=quality,
                 usage=self._usage,
@@ -147,6 +150,7 @@ class Learner:
         state = self._state
         for model, use in state.new_uses:
             state.uses.setdefault(model, []).append(use)
+            state.debuts.setdefault(model, state.finished)
         for uses in state.uses.values():
             del uses[:-KEPT_PER_MODEL]
         state.experiences = dict(

@@ -9,7 +9,7 @@ import numpy as np
 from router.policy.cards import TIERS, ModelCard
 from router.policy.demand import Demand
 from router.policy.eligibility import Providers
-from router.policy.features import Floats, Mask
+from router.policy.features import Floats
 from router.policy.kinds import Kind
 from router.policy.priors import THINKING_TOKENS, standing
 from router.policy.rules import Records, Rules, Ruling
@@ -21,9 +21,7 @@ _FIELDS_KEPT = 512
 class Field:
     """The models open to a task. Tasks that the rules cannot tell apart share one."""
 
-    allowed: Mask
-    output_limits: Floats
-    thinking_tokens: Floats
+    table: Floats  # by model: 0 if it is open and else minus infinity; its output limit; its thinking tokens
     rules_column: int
     tier_columns: tuple[int, ...]  # the rules' pick in each tier; -1 where the tier is empty
 
@@ -62,15 +60,17 @@ class Lineup:
     def _work_out(self, ruling: Ruling, demand: Demand, only: ModelCard | None) -> Field:
         # A kind that was only inferred does not gate the flywheel: evidence can outweigh a missing tag.
         open_cards = (only,) if only else ruling.ranked if demand.kind else ruling.eligible
-        allowed = np.zeros(len(self.cards), np.bool_)
-        allowed[[self.columns[card.name] for card in open_cards]] = True
+        names = {card.name for card in open_cards}
         by_rules = (only,) if only else ruling.ranked
         in_tier = {card.tier: self.columns[card.name] for card in reversed(by_rules)}
         thinking = 0 if demand.least_reasoning else THINKING_TOKENS
+        table = [
+            [0 if name in names else -np.inf for name in self.names],
+            [demand.output_limit(card) for card in self.cards],
+            [thinking * card.reasoning for card in self.cards],
+        ]
         return Field(
-            allowed,
-            np.array([demand.output_limit(card) for card in self.cards], np.float32),
-            np.array([thinking * card.reasoning for card in self.cards], np.float32),
+            np.array(table, np.float32),
             self.columns[by_rules[0].name],
             tuple(in_tier.get(tier, -1) for tier in TIERS),
         )

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -39,34 +38,39 @@ class Outlook:
     def __init__(self, tasks: Sequence[Task], lineup: Lineup, belief: Belief, embed: Embed | None) -> None:
         self.tasks, self.lineup, self.belief = tasks, lineup, belief
         self.rows: Indices = np.arange(len(tasks))
-        numbers = np.array(
+        self._row_starts = self.rows * len(lineup.names)
+        amounts = np.array(
+            [
+                (demand.input_tokens, answer_tokens(reading.type, demand.input_tokens), reading.complexity)
+                for demand, reading, *_ in tasks
+            ],
+            np.float32,
+        )
+        indices = np.array(
             [
                 (
-                    demand.input_tokens,
-                    answer_tokens(reading.type, demand.input_tokens),
-                    reading.complexity,
                     TYPES[reading.type],
-                    demand.escalations if demand.pinned is None else 0,
+                    0 if only else demand.escalations,
                     field.rules_column,
                     *field.tier_columns,
                 )
-                for demand, reading, _, field, _ in tasks
+                for demand, reading, _, field, only in tasks
             ]
         )
-        input_tokens, answers = numbers[:, :2].T.astype(np.float32)
-        indices = numbers[:, 3:].astype(np.intp)
+        input_tokens = amounts[:, 0]
         self.features = b"" if embed is None else pack([task.demand.text for task in tasks], embed)
         vectors = unpack(self.features, input_tokens) if self.features else featureless(input_tokens)
-        self.situations = Situations(indices[:, 0], numbers[:, 2], vectors)
+        self.situations = Situations(indices[:, 0], amounts[:, 2], vectors)
         self.escalations: Indices = indices[:, 1]
-        self.any_escalations = bool(np.count_nonzero(self.escalations))
+        self.any_escalations = any(task.demand.escalations for task in tasks)
         self.rules_picks: Indices = indices[:, 2]
         self.tier_picks: Indices = indices[:, 3:]
-        self.allowed: Mask = np.array([task.field.allowed for task in tasks])
-        self.output_limits: Floats = np.array([task.field.output_limits for task in tasks])
 
-        thinking = np.array([task.field.thinking_tokens for task in tasks])
-        self.guessed_output: Floats = np.minimum(answers[:, None] + thinking, self.output_limits)
+        fields = np.array([task.field.table for task in tasks])
+        # 0 where the model is open to the task, and minus infinity where it is not.
+        self.barred: Floats = fields[:, 0]
+        self.output_limits: Floats = fields[:, 1]
+        self.guessed_output: Floats = np.minimum(amounts[:, 1:2] + fields[:, 2], self.output_limits)
         self.habits = belief.usage.habits(lineup)
         read, written = self.habits.tokens(vectors, input_tokens, self.guessed_output)
         self.output_tokens: Floats = np.minimum(written, self.output_limits)
@@ -75,26 +79,27 @@ class Outlook:
         self.skills = belief.quality.skills(lineup, self.habits)
         self.logits, self.logit_sds, self.own_sds = self.skills.logits(vectors)
         self.chances: Floats = sigmoid(self.logits)
-        self.reliability: Floats | float = 1.0
+        # Where there is evidence enough to state a chance.
+        self.known: Mask = (self.skills.evidence >= ENOUGH_RATINGS) & (self.logit_sds < _TOO_UNSURE)
+        self.reliability: Floats | None = None  # while no model has lately ended in errors
         if belief.failure_rates:
-            self.reliability = 1 - np.array([belief.failure_rates.get(name, 0) for name in lineup.names], "f")
+            rates = [belief.failure_rates.get(name, 0) for name in lineup.names]
+            self.reliability = 1 - np.array(rates, np.float32)
 
-    @cached_property
-    def known(self) -> Mask:
-        """Where there is evidence enough to state a chance."""
-        return (self.skills.evidence >= ENOUGH_RATINGS) & (self.logit_sds < _TOO_UNSURE)
+    @property
+    def allowed(self) -> Mask:
+        return np.isfinite(self.barred)
 
-    @cached_property
-    def strongest(self) -> Indices:
-        """The model believed best on each task."""
-        return self.best_by(self.logits)
+    def cells(self, picks: Indices) -> Indices:
+        """Where a table's `take` finds each task's pick. The last axis of `picks` runs over the tasks."""
+        return self._row_starts + picks
 
-    def narrow(self, affordable: Mask) -> None:
-        """Closes the other models to each task. At least one of those open to it must remain."""
-        self.allowed &= affordable
+    def delivered(self, chances: Floats) -> Floats:
+        """The chances that an answer is good and that it arrives."""
+        return chances if self.reliability is None else chances * self.reliability
 
     def best_by(self, table: Floats) -> Indices:
-        return np.where(self.allowed, table, -np.inf).argmax(1)
+        return (table + self.barred).argmax(1)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,6 @@
 import math
 import zlib
 from dataclasses import dataclass
-from random import Random
 
 import numpy as np
 
@@ -11,65 +10,70 @@ from router.policy.experts import PREDICTOR, predictor, rule
 from router.policy.features import PACKED_BYTES, Floats, Indices
 from router.policy.outlook import Outlook
 
-# An expert sits a task out when its model would lose even if this many standard deviations better.
-_BENEFIT_OF_DOUBT = 1.5
+# In standard deviations: none; the predictor's optimism; and the benefit of the doubt, after which an expert
+# whose model would still lose sits the task out.
+_OUTLOOKS = np.array([0, predictor.OPTIMISM, 1.5], np.float32)
+_GOLDEN = 0.6180339887498949
 
 
 @dataclass(frozen=True, slots=True)
 class Panel:
-    recommendations: Indices  # task × expert
-    probabilities: Floats  # task × expert
-    regrets: Floats  # task × expert
+    recommendations: Indices  # expert × task
+    probabilities: Floats  # expert × task
+    regrets: Floats  # expert × task
     drawn: Indices
     picks: Indices
     safest: Indices  # the picks without exploring
 
 
 def consult(outlook: Outlook, answer_value: float, seed: int, settled: Indices | None = None) -> Panel:
-    """`settled` gives picks that a budget has fixed, and that leave no room to explore."""
-    belief, rows, tasks = outlook.belief, outlook.rows, outlook.situations
-    by_row = rows[:, None]
-    worth = predictor.worth(outlook, outlook.chances, answer_value)
-    safest = worth.argmax(1) if settled is None else settled
+    """`settled` gives picks that are already fixed, as by a budget, and that leave no room to explore."""
+    belief, rows = outlook.belief, outlook.rows
+    # Trying a model teaches nothing unless its answer is rated, as a check always does.
+    curiosity = 1.0 if outlook.any_escalations else belief.curiosity
+    worth = predictor.hope(outlook, answer_value, _OUTLOOKS * curiosity)
+    best = worth.argmax(2)
+    safest = best[0] if settled is None else settled
 
-    by_tier = np.array(
-        [
-            rule.scores(tasks),
-            belief.ucb.scores(tasks, belief.finished),
-            belief.linucb.scores(tasks),
-            belief.knn.scores(tasks),
-        ]
-    )
-    tiers = np.where(outlook.tier_picks >= 0, by_tier, -np.inf).argmax(2).T
-    recommendations = np.empty((len(rows), PREDICTOR + 1), np.intp)
-    recommendations[:, :PREDICTOR] = outlook.tier_picks[by_row, tiers]
-
-    if settled is None:
-        # Trying a model teaches nothing unless its answer is rated, as a check always does.
-        curiosity = 1.0 if outlook.any_escalations else belief.curiosity
-        recommendations[:, PREDICTOR] = predictor.hope(
-            outlook, answer_value, predictor.OPTIMISM * curiosity
-        ).argmax(1)
-        at_best = predictor.hope(outlook, answer_value, _BENEFIT_OF_DOUBT * curiosity)
-        awake = at_best[by_row, recommendations] >= worth[rows, safest][:, None]
-    else:
-        recommendations[:, PREDICTOR] = settled
-        awake = recommendations == settled[:, None]
-    awake[:, PREDICTOR] = True
-    probabilities = awake * belief.probabilities
-    probabilities /= probabilities.sum(1, keepdims=True)
-
-    # The first prompt is mixed in, so that callers who leave the seed alone do not all get the same draw.
-    chance = Random(seed << 32 | zlib.crc32(outlook.features[:PACKED_BYTES])).random
-    draws = np.array([chance() for _ in rows])
-    drawn = (probabilities[:, :PREDICTOR].cumsum(1) <= draws[:, None]).sum(1)
+    recommendations = np.empty((PREDICTOR + 1, len(rows)), np.intp)
+    recommendations[:PREDICTOR] = _by_tier(outlook)
+    recommendations[PREDICTOR] = best[1] if settled is None else settled
+    cells = outlook.cells(recommendations)
+    bar = worth[0].take(outlook.cells(best[0]))
+    awake = worth[2].take(cells) >= bar if settled is None else recommendations == settled
+    awake[PREDICTOR] = True
+    probabilities = awake * belief.probabilities[:, None]
+    running = np.add.accumulate(probabilities)
+    drawn = (running > running[-1] * _draws(outlook, seed)).argmax(0)
+    picks = recommendations[drawn, rows]
 
     # Nothing is learned until a plan has run, so it may stake only so many tasks on a hope.
-    if len(rows) > (allowance := 4 + round(2 * math.sqrt(len(rows)))):
-        ventures = np.flatnonzero(recommendations[rows, drawn] != safest)
-        if len(ventures) > allowance:
-            spread = np.linspace(0, len(ventures), allowance, endpoint=False).astype(np.intp)
-            cut = np.delete(ventures, spread)
-            recommendations[cut, PREDICTOR], drawn[cut] = safest[cut], PREDICTOR
-    regrets = np.minimum(worth.max(1, keepdims=True) - worth[by_row, recommendations], 1)
-    return Panel(recommendations, probabilities, regrets, drawn, recommendations[rows, drawn], safest)
+    allowance = 4 + round(2 * math.sqrt(len(rows)))
+    if len(rows) > allowance and len(ventures := np.flatnonzero(picks != safest)) > allowance:
+        cut = np.delete(ventures, np.linspace(0, len(ventures), allowance, endpoint=False).astype(np.intp))
+        picks[cut] = recommendations[PREDICTOR, cut] = safest[cut]
+        drawn[cut] = PREDICTOR
+        cells = outlook.cells(recommendations)
+    regrets = np.minimum(bar - worth[0].take(cells), 1)
+    return Panel(recommendations, probabilities / running[-1], regrets, drawn, picks, safest)
+
+
+def _by_tier(outlook: Outlook) -> Indices:
+    """What each expert but the predictor recommends: the rules' pick in its best tier that is not empty."""
+    belief, tasks = outlook.belief, outlook.situations
+    scores = [
+        rule.scores(tasks),
+        belief.ucb.scores(tasks, belief.finished),
+        belief.linucb.scores(tasks),
+        belief.knn.scores(tasks),
+    ]
+    return outlook.tier_picks[outlook.rows, np.where(outlook.tier_picks >= 0, scores, -np.inf).argmax(2)]
+
+
+def _draws(outlook: Outlook, seed: int) -> Floats:
+    """Evenly spread over [0, 1), from a start that the seed fixes.
+
+    The first prompt moves the start too, for callers who never change their seed.
+    """
+    start = zlib.crc32(outlook.features[:PACKED_BYTES] + b"%d" % seed) / 2**32
+    return (outlook.rows * _GOLDEN + start) % 1

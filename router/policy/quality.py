@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from router.policy.features import Floats, Indices, sigmoid, unpack
-from router.policy.hierarchy import Prior, solve, tally
+from router.policy.hierarchy import Prior, solve, tally, widen
 from router.policy.lineup import Lineup
 from router.policy.ratings import TRUST, Rating
 from router.policy.topics import find_basis
@@ -20,15 +20,15 @@ from router.policy.usage import Habits
 _TOPICS = 12
 # In logits. Inputs: 1, length, digits, symbols, the topics. Traits: the model's standing, and its verbosity,
 # since a model that thinks at length before it answers tends to answer better.
-_VERBOSITY = 0.4
+_VERBOSITY = 0.42
 _PRIOR = Prior(
     shared_mean=(1.0, 0.0, 0.0, 0.0, *(0.0,) * _TOPICS, 0.35, _VERBOSITY),
-    shared_sd=(0.7, 0.3, 2.5, 2.5, *(1.4,) * _TOPICS, 0.3, 0.07),
-    own_sd=(0.27, 0.08, 0.6, 0.6, *(0.3,) * _TOPICS),
+    shared_sd=(0.7, 0.3, 2.5, 2.5, *(1.1,) * _TOPICS, 0.3, 0.07),
+    own_sd=(0.28, 0.07, 0.5, 0.5, *(0.2,) * _TOPICS),
 )
 HALF_LIFE = 3_000  # ratings
 
-_NEWTON_STEPS = 4
+_NEWTON_STEPS = 6
 _LONGEST_STEP = 128
 _ROWS_AT_ONCE = 2_048
 # In standard deviations: how far a model's recent record must be from its earlier one to count as a change.
@@ -36,7 +36,11 @@ _CHANGE = 4.0
 _LEFT_AFTER_CHANGE = 0.02
 # Until ratings come, nothing would reveal a cheap model as a poor one, so standing counts for this much more.
 _CAUTION = 0.8
-_REASSURING_RATINGS = 10
+_REASSURING_RATINGS, _REASSURING_SHARE = 2, 0.005
+# Every call shows how long a model thinks, rated or not, so that doubt is the cheaper one to settle.
+_EAGERNESS_TO_HEAR = 2.7
+# A latecomer faces a leader that has already proved better than its price, and needs a head start to be tried.
+_WELCOME, _TRIAL_RATINGS = 3.0, 10
 
 
 def settled_count(ratings: int) -> int:
@@ -55,6 +59,7 @@ class Skills:
     # how hard a prompt is, which is no reason to prefer one of them.
     covariances: Floats
     evidence: Floats  # how many whole, fresh ratings each model's add up to
+    novelty: Floats  # doubt that is worth more than its size: of a model hardly heard, or that came late
 
     def logits(self, vectors: Floats) -> tuple[Floats, Floats, Floats]:
         """Means, standard deviations, and the own part of those: each task × model."""
@@ -112,16 +117,18 @@ class FullFit:
     ) -> Floats:
         traits = np.array([(standing, 0.0) for standing in self.standings.values()]).reshape(-1, 2)
         logits = np.full(len(inputs), _PRIOR.shared_mean[0])
+        self.prior = _PRIOR
         for _ in range(_NEWTON_STEPS):
             self.grams, self.moments = tally(inputs, *_linearise(logits, scores, trust), bounds)
-            self.weights = solve(_PRIOR, traits, self.grams, self.moments).weights
+            posterior = solve(self.prior, traits, self.grams, self.moments)
+            self.weights, self.prior = posterior.weights, widen(_PRIOR, self.prior, posterior)
             logits = np.vecdot(inputs, self.weights[owners])
         return logits
 
 
 class Quality:
     def __init__(self, full: FullFit, newer: Sequence[Rating]) -> None:
-        self._basis = full.basis
+        self._basis, self._prior = full.basis, full.prior
         self._standings = full.standings | {rating.model: rating.standing for rating in newer}
         self._rows = {name: row for row, name in enumerate(self._standings)}
         # The last row stands for every model that has no rating.
@@ -154,23 +161,28 @@ class Quality:
         # Models that cannot be called now still say which prompts are hard.
         absent = [name for name in self._rows if name not in lineup.columns]
         rows = [self._rows.get(name, -1) for name in (*lineup.names, *absent)]
-        caution = np.exp(-self._evidence.sum() / _REASSURING_RATINGS)
+        caution = np.exp(-self._evidence.sum() / (_REASSURING_RATINGS + _REASSURING_SHARE * habits.attempts))
+        # A rank already says what verbosity would hint at.
+        hinted = (1 - caution) * np.array([card.ranks_guessed for card in lineup.cards])
         traits = np.zeros((len(rows), 2))
         traits[:, 0] = [*lineup.standings, *(self._standings[name] for name in absent)]
-        traits[:models, 1] = (1 - caution) * habits.verbosity
-        posterior = solve(_PRIOR, traits, self._grams[rows], self._moments[rows])
+        traits[:models, 1] = hinted * habits.verbosity
+        posterior = solve(self._prior, traits, self._grams[rows], self._moments[rows])
 
         weights = posterior.weights[:models]
         weights[:, 0] += caution * _CAUTION * traits[:models, 0]
         covariances = np.array(
             [posterior.covariances[:models], posterior.own_covariances[:models]], np.float32
         )
-        covariances[:, :, 0, 0] += habits.unheard * _VERBOSITY**2
+        evidence = self._evidence[rows[:models]]
+        late = habits.newcomers * self._prior.own_sd[0] / (1 + evidence / _TRIAL_RATINGS)
+        novelty = _EAGERNESS_TO_HEAR * _VERBOSITY * hinted * habits.verbosity_sd + _WELCOME * late
         return Skills(
             self._basis,
             weights.T.astype(np.float32),
             covariances.reshape(2, models, -1).mT,
-            self._evidence[rows[:models]],
+            evidence,
+            novelty.astype(np.float32),
         )
 
 

@@ -133,6 +133,8 @@ def _with_audition(plan: Plan, quote: AuditionQuote) -> Plan:
 
 def _within_budget(outlook: Outlook, value: float, budget: float, seed: int) -> tuple[float, Panel]:
     dial.bar_unaffordable(outlook, budget)
+    if dial.fits(outlook, (panel := consult(outlook, value, seed)).picks, value, budget):
+        return value, panel
     value, picks = dial.fit_budget(outlook, value, budget)
     return value, consult(outlook, value, seed, settled=picks)
 

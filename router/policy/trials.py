@@ -36,7 +36,7 @@ def survey(outlook: Outlook, tasks: int, answer_value: float) -> Survey:
     """`outlook` covers a sample of the batch's `tasks`."""
     open_to = outlook.allowed.sum(0)
     shares = outlook.allowed / np.maximum(open_to, 1)
-    chances = (shares * outlook.chances * outlook.reliability).sum(0)
+    chances = (shares * outlook.delivered(outlook.chances)).sum(0)
     slopes = (shares * outlook.chances * (1 - outlook.chances)).sum(0)
     costs = np.where(open_to > 0, (shares * outlook.costs).sum(0), np.inf)
     _, _, own_sds = outlook.skills.logits(outlook.situations.vectors.mean(0, keepdims=True))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from router.policy.features import Floats, unpack
+from router.policy.features import LENGTH, Floats, unpack
 from router.policy.hierarchy import Prior, solve, tally
 from router.policy.lineup import Lineup
 from router.policy.topics import find_basis
@@ -15,9 +15,11 @@ from router.policy.topics import find_basis
 KEPT_PER_MODEL = 256
 _TOPICS = 8
 # Added before taking logs: one token against five is no news, 100 against 500 is.
-_PAD = 30.0
+_PAD = 35.0
 _NOISE = 0.6
-_BORROWED_USES = 3
+_VERBOSITY_SPREAD = 0.6  # between models, until some have been heard
+_BORROWED_USES = 1
+_EARLY_DAYS = 200  # attempts
 # Inputs: 1, length, digits, symbols, the topics, and last the log of the guessed output, which the evidence
 # may thus overrule. The target is the log of the real count over the guessed one.
 _PRIOR = Prior(
@@ -41,14 +43,20 @@ class Habits:
 
     weights: Floats  # (reading, writing) × vector × model
     guess_weights: Floats  # (reading, writing) × 1 × model
+    usual_guess: float
     uncertainty: Floats  # the standard deviation of the log of each model's mean output
     verbosity: Floats  # the log of how much more each writes than the others, on the same prompts
-    unheard: Floats  # near 1 for a model that has never answered, near 0 once it has
+    verbosity_sd: Floats
+    newcomers: Floats  # 1 for a model that did not run in the router's early days
+    longest: float  # the log length of the longest prompt seen: trends are not carried beyond it
+    attempts: int  # that have finished, up to a few thousand
 
     def tokens(self, vectors: Floats, guessed_input: Floats, guessed_output: Floats) -> tuple[Floats, Floats]:
         """Expected input and output tokens, task × model."""
         padded = guessed_output + _PAD
-        factors = np.exp(vectors @ self.weights + _log_guess(padded) * self.guess_weights)
+        within = vectors.copy()
+        within[:, LENGTH] = np.minimum(vectors[:, LENGTH], self.longest)
+        factors = np.exp(within @ self.weights + np.log(padded / self.usual_guess) * self.guess_weights)
         factors[0] *= guessed_input[:, None] + _PAD
         factors[1] *= padded
         tokens = np.maximum(factors - _PAD, 1)
@@ -56,7 +64,8 @@ class Habits:
 
 
 class Usage:
-    def __init__(self, uses: Mapping[str, Sequence[Use]]) -> None:
+    def __init__(self, uses: Mapping[str, Sequence[Use]], debuts: Mapping[str, int], attempts: int) -> None:
+        self._debuts = debuts
         self._rows = {name: row for row, name in enumerate(uses)}
         every = [use for group in uses.values() for use in group]
         features, *columns = zip(*every, strict=True) if every else [()] * len(Use._fields)
@@ -64,13 +73,20 @@ class Usage:
         vectors = unpack(b"".join(features), counts[0])
         guessed_input, guessed_output, real_input, real_output = counts + _PAD
         self._basis = find_basis(vectors, _TOPICS)
-        inputs = np.column_stack([vectors @ self._basis, _log_guess(guessed_output)])
+        self._usual_guess = float(guessed_output.mean()) if every else 1.0
+        inputs = np.column_stack([vectors @ self._basis, np.log(guessed_output / self._usual_guess)])
         # The last row stands for every model that has not run yet.
         bounds = [0, *accumulate(map(len, uses.values())), len(every)]
         reading, _ = _learn(inputs, guessed_input, real_input, bounds)
         writing, self._uncertainty = _learn(inputs, guessed_output, real_output, bounds)
         self._weights = np.array([reading.T, writing.T], np.float32)
-        self._unheard = 1 / (1 + 3 * np.diff(bounds))
+        self._counts = np.diff(bounds)
+        # The guess may be wrong for the models seen so far, and still right that an untried one thinks long.
+        self._weights[:, -1, -1] = 0
+        self._longest, self._attempts = float(vectors[:, LENGTH].max(initial=-3)), attempts
+        heard = writing[:-1, 0] - writing[-1, 0]
+        self._verbosity = np.append(heard, 0)
+        self._spread = (heard @ heard + 2 * _VERBOSITY_SPREAD**2) / (len(heard) + 2)
         self._habits: tuple[Lineup, Habits] | None = None
 
     def habits(self, lineup: Lineup) -> Habits:
@@ -81,16 +97,18 @@ class Usage:
             habits = Habits(
                 self._basis @ weights[:, :-1],
                 weights[:, -1:],
+                self._usual_guess,
                 self._uncertainty[rows],
-                weights[1, 0] - self._weights[1, 0, -1],
-                self._unheard[rows],
+                self._verbosity[rows],
+                (1 / self._spread + self._counts[rows] / _NOISE**2) ** -0.5,
+                np.array(
+                    [self._debuts.get(name, self._attempts) > _EARLY_DAYS for name in lineup.names], "f"
+                ),
+                self._longest,
+                self._attempts,
             )
             known = self._habits = lineup, habits
         return known[1]
-
-
-def _log_guess(padded_output: Floats) -> Floats:
-    return np.log(padded_output / 300)
 
 
 def _learn(inputs: Floats, guessed: Floats, real: Floats, bounds: list[int]) -> tuple[Floats, Floats]:

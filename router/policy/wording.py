@@ -1,5 +1,7 @@
 """The sentence that says why the flywheel chose a model."""
 
+import math
+
 from router.policy.choice import Advice
 
 _FOLLOWED = {
@@ -14,7 +16,8 @@ def dollars(amount: float) -> str:
     """Two significant digits for small sums, and never an exponent."""
     if amount >= 0.1:
         return f"${amount:,.2f}"
-    return f"${float(f'{amount:.2g}'):.9f}".rstrip("0").rstrip(".")
+    places = 1 - math.floor(math.log10(max(amount, 1e-12)))
+    return f"${amount:.{places}f}"
 
 
 def prospect(model: str, quality: float | None, cost: float) -> str:

@@ -12,12 +12,12 @@ _PRICE_OF_A_TRY = 1 / 80
 
 def worth(outlook: Outlook, chances: Floats, answer_value: float) -> Floats:
     """In good answers; minus infinity for a model that is not open to the task."""
-    good = chances * outlook.reliability
+    good = outlook.delivered(chances)
     table = good - outlook.costs / answer_value
     if outlook.any_escalations:
         # A miss that a check catches is not final, so what counts is the price per good answer.
         table = np.where(outlook.escalations[:, None] > 0, per_try(good, outlook.costs, answer_value), table)
-    return np.where(outlook.allowed, table, -np.inf)
+    return table + outlook.barred
 
 
 def per_try(chances: Floats, costs: Floats, answer_value: float) -> Floats:
@@ -25,9 +25,10 @@ def per_try(chances: Floats, costs: Floats, answer_value: float) -> Floats:
     return chances / (1 + costs / (_PRICE_OF_A_TRY * answer_value))
 
 
-def hope(outlook: Outlook, answer_value: float, optimism: float) -> Floats:
-    """The worth of each model if it is better than believed by so many standard deviations."""
-    return worth(outlook, sigmoid(outlook.logits + optimism * outlook.own_sds), answer_value)
+def hope(outlook: Outlook, answer_value: float, optimism: Floats) -> Floats:
+    """For each `optimism`, the worth of every model if it is that many standard deviations better."""
+    doubt = outlook.own_sds + outlook.skills.novelty
+    return worth(outlook, sigmoid(outlook.logits + optimism[:, None, None] * doubt), answer_value)
 
 
 def safest(outlook: Outlook, answer_value: float) -> Indices:
