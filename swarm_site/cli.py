@@ -1,5 +1,6 @@
 """The `swarm` command: finds the subcommand, prepares the data folder, and turns errors into exit codes."""
 
+import gc
 import os
 import sys
 from contextlib import redirect_stdout
@@ -27,6 +28,10 @@ _DJANGO_OPTIONS = {
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "swarm_site.settings"
+    # The router's matrices are small: more threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Batches make objects by the million and few cycles, so the default collections are mostly wasted.
+    gc.set_threshold(20_000, 20, 20)
     for stream in (sys.stdout, sys.stderr):  # whatever the locale, so that redirected output is UTF-8
         cast(TextIOWrapper, stream).reconfigure(encoding="utf-8", errors="replace")
     try:

@@ -1,21 +1,21 @@
 """The plan for a batch and its price. Quoting calls no model, stores nothing and teaches nothing."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from dispatch.batches.ceilings import Ceilings
 from dispatch.batches.demands import AUDITION_RUBRIC, checks_content, demand_of, pick_judge, route_options
 from dispatch.checks.run import needs_judge
-from dispatch.intake.spec import BatchOptions, BatchSpec, dump_options, dump_task
+from dispatch.intake.spec import BatchOptions, BatchSpec, TaskSpec, dump_options, dump_task
 from dispatch.intake.work import Work, resolve
 from dispatch.models import ApiKey
 from dispatch.tools.servers import named_servers
 from router.errors import BadInput, Forbidden
 from router.learning.routing import Router, current_router
 from router.money import Nanos, to_nanos, to_usd
-from router.policy.choice import Choice, Plan
+from router.policy.choice import AuditionQuote, Choice, Plan
 from router.policy.demand import Demand
 from router.policy.grading import SHORT_ANSWER
 from router.policy.tokens import CHARACTERS_PER_TOKEN
@@ -55,6 +55,17 @@ class Quote:
         return len({line.choice.model for line in self.lines} - {None})
 
 
+@dataclass(frozen=True, slots=True)
+class Works:
+    """Resolved anew on each pass, which is cheaper than holding every task of a large batch twice."""
+
+    tasks: Sequence[TaskSpec]
+    options: BatchOptions
+
+    def __iter__(self) -> Iterator[Work]:
+        return (resolve(task, self.options) for task in self.tasks)
+
+
 def make_quote(
     spec: BatchSpec, key: ApiKey | None = None, *, frontier: bool = False, router: Router | None = None
 ) -> Quote:
@@ -66,30 +77,35 @@ def make_quote(
         # Taken from the work itself, so that a batch runs the plan that its preview showed.
         spec = spec.model_copy(update={"seed": seed_of(fingerprint)})
 
-    works = [resolve(task, spec) for task in spec.tasks]
-    originals = list(range(len(works))) if spec.repeats else _originals(works)
-    unique = [place for place, original in enumerate(originals) if place == original]
-    plan, priced = price(router, spec, [works[place] for place in unique], frontier=frontier)
-    by_place = dict(zip(unique, priced, strict=True))
-    lines = [
-        by_place.get(place) or replace(by_place[original], expected_cost=0, max_cost=0, twin_of=original)
-        for place, original in enumerate(originals)
-    ]
-    longest = max(
-        unique, key=lambda place: (by_place[place].choice.model is not None, len(works[place].text))
-    )
-    expected, most = _audition_costs(router, spec, works[longest], by_place[longest], plan, len(unique))
+    tasks = spec.tasks
+    originals = range(len(tasks)) if spec.repeats else _originals(spec)
+    unique = [task for place, task in enumerate(tasks) if originals[place] == place]
+    plan, priced = price(router, spec, Works(unique, spec), frontier=frontier)
+    lines: list[Line] = []
+    in_order = iter(priced)
+    for place, first in enumerate(originals):
+        twin = first != place
+        lines.append(
+            replace(lines[first], expected_cost=0, max_cost=0, twin_of=first) if twin else next(in_order)
+        )
+    expected = most = 0
+    if plan.audition is not None:
+        served = [each for each in zip(Works(unique, spec), priced, strict=True) if each[1].choice.model]
+        expected, most = _audition_costs(router, spec, served, plan.audition)
     expected += sum(line.expected_cost for line in priced)
     return Quote(spec, fingerprint, lines, plan, expected, most + sum(line.max_cost for line in priced))
 
 
 def price(
-    router: Router, options: BatchOptions, works: Sequence[Work], *, frontier: bool = False
+    router: Router, options: BatchOptions, works: Iterable[Work], *, frontier: bool = False
 ) -> tuple[Plan, list[Line]]:
-    demands = [demand_of(work, options) for work in works]
+    demands, judged = [], []
+    for work in works:
+        demands.append(demand_of(work, options))
+        if needs_judge(work.checks):
+            judged.append(demands[-1].input_tokens)
     plan = router.plan(demands, route_options(options, frontier=frontier))
-    judged = [demand for work, demand in zip(works, demands, strict=True) if needs_judge(work.checks)]
-    judge = pick_judge(router, options, max(demand.input_tokens for demand in judged)) if judged else None
+    judge = pick_judge(router, options, max(judged)) if judged else None
     ceilings = Ceilings(router.catalog, options, judge)
 
     def line(work: Work, demand: Demand, choice: Choice) -> Line:
@@ -106,20 +122,19 @@ def price(
 
 
 def _audition_costs(
-    router: Router, options: BatchOptions, work: Work, line: Line, plan: Plan, tasks: int
+    router: Router, options: BatchOptions, served: list[tuple[Work, Line]], audition: AuditionQuote
 ) -> tuple[Nanos, Nanos]:
-    """Expected and at most, beyond the tasks' own. `work` is the longest task."""
-    if plan.audition is None or line.choice.model is None:
-        return 0, 0
+    """Expected and at most, beyond the tasks' own."""
+    work, line = max(served, key=lambda each: len(each[0].text))
     demand = replace(demand_of(work, options), escalations=LARGEST_PANEL - 1)
     judge = pick_judge(router, options, demand.input_tokens)
-    expected = plan.audition.cost
+    expected = audition.cost
     is_long = line.choice.expected_output_tokens * CHARACTERS_PER_TOKEN > SHORT_ANSWER
     if judge is not None and is_long and not work.checks:
-        expected += plan.audition.tasks * LEAST_PANEL * _cost_to_judge(judge, demand, line.choice)
+        expected += audition.tasks * LEAST_PANEL * _cost_to_judge(judge, demand, line.choice)
     judged = work._replace(checks=(*work.checks, AUDITION_RUBRIC))
-    worst = Ceilings(router.catalog, options, judge).of(judged, demand, line.choice.model)
-    most = worst * min(tasks, MOST_TASKS)
+    worst = Ceilings(router.catalog, options, judge).of(judged, demand, line.choice.model or "")
+    most = worst * min(len(served), MOST_TASKS)
     return min(to_nanos(expected), most), most
 
 
@@ -142,14 +157,16 @@ def _excerpt(work: Work, options: BatchOptions) -> str:
     return excerpt_of(work.text.removeprefix(opening))
 
 
-def _originals(works: Sequence[Work]) -> list[int]:
+def _originals(spec: BatchSpec) -> list[int]:
     """For each task, the place of the first that asks for exactly the same."""
-    by_text: dict[str, int] = {}
+    by_text: dict[int, int] = {}
     by_whole: dict[str, int] = {}
     originals = []
-    for place, work in enumerate(works):
-        first = by_text.setdefault(work.text, place)
-        originals.append(first if works[first] == work else by_whole.setdefault(repr(work), place))
+    for place, work in enumerate(Works(spec.tasks, spec)):
+        first = by_text.setdefault(hash(work.text), place)
+        if first != place and resolve(spec.tasks[first], spec) != work:
+            first = by_whole.setdefault(repr(work), place)
+        originals.append(first)
     return originals
 
 
