@@ -16,6 +16,7 @@ urlpatterns: list[URLPattern] = [
     path("batches/new/discard/", compose.discard_upload, name="upload-discard"),
     path("batches/<int:batch_id>/", matrix.matrix, name="batch"),
     path("batches/<int:batch_id>/results/", matrix.results, name="batch-results"),
+    path("batches/<int:batch_id>/audition/", matrix.audition, name="batch-audition"),
     path("batches/<int:batch_id>/pause/", matrix_actions.pause, name="batch-pause"),
     path("batches/<int:batch_id>/resume/", matrix_actions.resume, name="batch-resume"),
     path("batches/<int:batch_id>/cancel/", matrix_actions.cancel, name="batch-cancel"),

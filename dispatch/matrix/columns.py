@@ -9,6 +9,7 @@ from dispatch.matrix.rows import Row
 from router.registry.catalog import Catalog
 
 MOST_COLUMNS = 12
+_MOST_WIDE_COLUMNS = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +42,11 @@ def choose_columns(rows: Sequence[Row], census: Census, catalog: Catalog) -> lis
         Column(model, *names_of(model, catalog), model in used, census.shares.get(model))
         for model in [*sorted(used, key=by_price), *sorted(others[:room], key=by_price)]
     ]
+
+
+def is_compact(columns: Sequence[Column]) -> bool:
+    """Answers spread over many columns would be out of sight, so they then get one column of their own."""
+    return sum(column.used for column in columns) > _MOST_WIDE_COLUMNS
 
 
 def names_of(model: str, catalog: Catalog) -> tuple[str, str]:

@@ -37,6 +37,7 @@ class Passage(NamedTuple):
 class Tried:
     cell: Cell
     name: str
+    provider: str
     attempt: Attempt | None  # None while it is only planned
     answer: Passage
     outputs: list[Passage]
@@ -87,9 +88,11 @@ def _tried(cell: Cell, attempt: Attempt | None, options: BatchOptions, catalog: 
         why = explain(cell.id) if cell.id else None
     answer = attempt.answer if attempt else ""
     given = extract_json(answer) if answer and options.outputs else None
+    name, provider = names_of(cell.model, catalog)
     return Tried(
         cell=cell,
-        name=names_of(cell.model, catalog)[0],
+        name=name,
+        provider=provider,
         attempt=attempt,
         answer=_passage("Answer", answer),
         outputs=[

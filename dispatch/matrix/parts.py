@@ -4,7 +4,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from django.core.paginator import Paginator
@@ -16,7 +16,7 @@ from dispatch.batches.lookup import find_batch
 from dispatch.batches.status import UNFINISHED
 from dispatch.builtin.progress import download_progress
 from dispatch.matrix.census import Census, take_census
-from dispatch.matrix.columns import Column, choose_columns
+from dispatch.matrix.columns import Column, choose_columns, is_compact
 from dispatch.matrix.paced import Paced
 from dispatch.matrix.rows import Row, read_rows
 from dispatch.matrix.selection import PAGE_SIZE, Selection, positions
@@ -35,12 +35,12 @@ class View(NamedTuple):
     task: int | None = None  # under the cursor: its row is kept up even once it no longer matches
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Sheet:
     parts: dict[str, SafeString]  # by the id of their element
     order: list[int]  # the page's tasks
 
-    @property
+    @cached_property
     def versions(self) -> dict[str, int]:
         return {name: zlib.crc32(html.encode()) for name, html in self.parts.items()}
 
@@ -69,11 +69,11 @@ class Matrix:
 
     def read(self, views: Collection[View]) -> Reading:
         catalog = current_catalog()
-        # Before the batch and its tasks, so that whatever commits meanwhile shows as a later change.
-        tasks = Task.objects.filter(batch_id=self._batch_id)
-        revision = tasks.order_by("-revision").values_list("revision", flat=True).first()
         batch = find_batch(self._batch_id)
-        census = self._census.get((revision, batch.status), partial(take_census, batch))
+        # Read before the tasks are, so that whatever commits meanwhile shows as a later change.
+        revision = batch.tasks.order_by("-revision").values_list("revision", flat=True).first()
+        version = (revision, batch.status, batch.total)
+        census = self._census.get(version, partial(take_census, batch))
         context = _context(batch, census, catalog)
         shared = _render(_OF_THE_BATCH, context)
 
@@ -85,7 +85,7 @@ class Matrix:
         known_html, self._rendered = self._rendered, {}
         sheets = {}
         for selection, task_ids in cursors.items():
-            matching = self._positions[selection.link()].get(revision, partial(positions, batch, selection))
+            matching = self._positions[selection.link()].get(version, partial(positions, batch, selection))
             page = Paginator(matching, PAGE_SIZE).get_page(selection.page)
             order = self._load(list(page.object_list), task_ids, known_rows)
             columns = choose_columns([self._rows[task_id] for task_id in order], census, catalog)
@@ -93,6 +93,7 @@ class Matrix:
                 "selection": selection,
                 "page": page,
                 "columns": columns,
+                "compact": is_compact(columns),
                 "states": _states(batch, selection),
             }
             parts = shared | _render(_OF_THE_PAGE, context | own)
@@ -130,11 +131,20 @@ class Matrix:
         context: dict[str, object],
         known: dict[tuple[object, ...], SafeString],
     ) -> SafeString:
-        key = (row.task.id, row.task.revision, context["preferences"], *(each.model for each in columns))
+        compact = is_compact(columns)
+        key = (
+            row.task.id,
+            row.task.revision,
+            context["preferences"],
+            compact,
+            *(each.model for each in columns),
+        )
         if (html := self._rendered.get(key) or known.get(key)) is None:
             cells, ranks = row.by_model, {model: str(rank) for rank, model in enumerate(row.candidates, 1)}
             slots = [(each, cells.get(each.model), ranks.get(each.model)) for each in columns]
-            html = render_to_string("matrix/row.html", context | {"task": row.task, "slots": slots})
+            final = next(((column, cell) for column, cell, _ in slots if cell and cell.final), None)
+            own = {"task": row.task, "slots": slots, "compact": compact, "final": final}
+            html = render_to_string("matrix/row.html", context | own)
         self._rendered[key] = html
         return html
 

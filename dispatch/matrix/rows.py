@@ -1,5 +1,6 @@
 """Tasks as rows of short cells. However long an answer is, only its beginning leaves the database."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -39,6 +40,11 @@ _BY_CHECK: dict[str, Look] = {
     CheckStatus.FAILED: Look("failed", "Failed check", "bad", "x"),
     CheckStatus.UNKNOWN: Look("done", "Unchecked", "warn", "alert"),
 }
+_BY_GRADE = {
+    True: Look("done", "Judged good", "good", "check"),
+    False: Look("done", "Judged poor", "warn", "x"),
+}
+_OPENING_FENCE = re.compile(r"\A\s*```\w*\n")
 _PATHS = {"escalation": "Escalated", "fallback": "Fallback", "audition": "Audition", "pinned": "Pinned"}
 
 
@@ -127,24 +133,28 @@ def _attempts(task_ids: list[int]) -> defaultdict[int, list[Cell]]:
     rows = select(
         "SELECT a.task_id, a.id, a.model, chooser, status, check_status, model_judged, cost, cost_estimated, "
         f"input_tokens, output_tokens, duration_ms, SUBSTR(answer, 1, {CELL_CHARACTERS}), "
-        f"SUBSTR(error, 1, {CELL_CHARACTERS}), f.correct, f.quality FROM {Attempt._meta.db_table} a "
+        f"SUBSTR(error, 1, {CELL_CHARACTERS}), f.correct, f.quality, g.correct "
+        f"FROM {Attempt._meta.db_table} a "
         f"LEFT JOIN {Feedback._meta.db_table} f ON f.decision_id = a.id AND f.origin = 'person' "
+        f"LEFT JOIN {Feedback._meta.db_table} g ON g.decision_id = a.id AND g.origin = 'model' "
         f"WHERE a.task_id IN {among(task_ids)} ORDER BY a.id"
     )
     made = defaultdict[int, list[Cell]](list)
     for task_id, id, model, chooser, status, checked, judged, cost, estimated, *rest in rows:
-        input_tokens, output_tokens, duration_ms, text, error, correct, quality = rest
+        input_tokens, output_tokens, duration_ms, text, error, correct, quality, graded = rest
+        # An audition grades answers that no check has judged, or that passed one of form only.
+        by_grade = None if judged else _BY_GRADE.get(graded)
         made[task_id].append(
             Cell(
                 id=id,
                 model=model,
-                look=_BY_CHECK.get(checked) or _BY_STATUS[status],
+                look=by_grade or _BY_CHECK.get(checked) or _BY_STATUS[status],
                 path=_PATHS.get(chooser, ""),
                 started=True,
                 answered=status in (AttemptStatus.ANSWERED, AttemptStatus.TRUNCATED),
-                text=text,
+                text=_OPENING_FENCE.sub("", text),
                 error=error,
-                model_judged=bool(judged),
+                model_judged=bool(judged or by_grade),
                 cost=cost,
                 cost_estimated=bool(estimated),
                 input_tokens=input_tokens,

@@ -5,9 +5,11 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 from pydantic import BaseModel
 
+from dispatch.api import auditions
 from dispatch.batches.lookup import find_batch, find_task
 from dispatch.batches.ratings import Id
 from dispatch.exports import CONTENT_TYPES, Format, export
+from dispatch.intake.spec import load_options
 from dispatch.matrix.detail import task_detail
 from dispatch.matrix.parts import Matrix, View
 from dispatch.matrix.selection import PAGE_SIZE, Selection
@@ -50,6 +52,7 @@ def matrix(request: HttpRequest, batch_id: int) -> HttpResponse:
             "task": task_id,
             "versions": sheet.versions,
         },
+        "auditioned": load_options(reading.batch.options).audition,
         "only_builtin": {each.provider.builtin for each in entries if not each.card.unavailable} == {True},
     }
     return render(request, "matrix/page.html", context)
@@ -72,6 +75,11 @@ def whole_answer(request: HttpRequest, attempt_id: int) -> Download:
 def results(request: HttpRequest, batch_id: int) -> Download:
     format = validated(_Export, request.GET.dict()).format
     return Download(export(find_batch(batch_id), format), CONTENT_TYPES[format], f"batch-{batch_id}.{format}")
+
+
+@require_safe
+def audition(request: HttpRequest, batch_id: int) -> Download:
+    return auditions.audition(request, batch_id)
 
 
 def _task_of(batch_id: int, task_id: int) -> Task:

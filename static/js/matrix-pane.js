@@ -68,7 +68,7 @@ function show(fresh) {
   } else {
     replace(old, fresh);
   }
-  afterShowing();
+  afterShowing(!old);
 }
 
 /** An update must not shut what the reader opened, or lose where they had scrolled to. */

@@ -12,12 +12,14 @@ export function add(pieces) {
   for (const { task, attempt, stream, part, offset, text } of pieces) {
     let known = streams.get(attempt);
     if (known && known.stream !== stream) movedOn.add(task);
-    if (known?.stream !== stream || known.part !== part || offset < known.end) {
-      streams.set(attempt, (known = { task, stream, part, text: "", end: 0 }));
+    if (known?.stream !== stream || known.part !== part || offset < known.start) {
+      streams.set(attempt, (known = { task, stream, part, text: "", start: offset, end: 0 }));
     }
-    known.text += offset > known.end ? GAP + text : text;
+    // Pieces may be dropped, and a recap overlaps those around it. The server counts code points.
+    const characters = [...text];
+    known.text += offset > known.end ? GAP + text : characters.slice(known.end - offset).join("");
     if (known.text.length > KEPT_CHARACTERS) known.text = GAP + known.text.slice(-KEPT_CHARACTERS);
-    known.end = offset + [...text].length; // the server counts code points
+    known.end = Math.max(known.end, offset + characters.length);
   }
   new Set(pieces.map((piece) => piece.attempt)).forEach(paint);
   return movedOn;

@@ -1,5 +1,6 @@
 // A batch's page: the cursor, and what clicks and keys do with it.
 
+import { toast } from "./app.js";
 import { connect } from "./matrix-live.js";
 import * as pane from "./matrix-pane.js";
 import { grade, showPending, thumb } from "./matrix-rating.js";
@@ -24,7 +25,10 @@ const live = connect(looking, cursor, {
   onChange: decorate,
 });
 
-pane.onShown(decorate);
+pane.onShown((opened) => {
+  decorate();
+  if (opened) reveal(); // the grid has less room now
+});
 document.addEventListener("batch-changed", live.tell);
 
 /** Puts back what only this browser knows, after the server's HTML has replaced it. */
@@ -86,12 +90,12 @@ function move(step) {
 function moveAttempt(step) {
   const place = [...places()].at(-1);
   const attempts = [...(place?.querySelectorAll('[data-attempt]:not([data-attempt=""])') ?? [])];
-  attempts.sort((a, b) => a.dataset.attempt - b.dataset.attempt);
-  const next = place && attempts[attempts.indexOf(attemptIn(place)) + step];
+  const ids = [...new Set(attempts.map((each) => each.dataset.attempt))].sort((a, b) => a - b);
+  const next = place && ids[ids.indexOf(attemptIn(place)?.dataset.attempt) + step];
   if (!next) return;
-  cursor.attempt = next.dataset.attempt;
+  cursor.attempt = next;
   decorate();
-  next.scrollIntoView({ block: "nearest", inline: "nearest" });
+  attemptIn(place).scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 function shut() {
@@ -103,6 +107,7 @@ function shut() {
 function rateAtCursor(rate) {
   const attempt = document.querySelector("[data-cursor]:has([data-rating])");
   if (attempt) rate(attempt);
+  else if (cursor.task) toast("There is no answer to rate here. Enter opens all of a task’s attempts.");
 }
 
 document.addEventListener("click", (event) => {

@@ -49,6 +49,7 @@ MEMBER = routes("""
     GET /overview/batches/
     GET /batches/{batch_id}/
     GET /batches/{batch_id}/results/
+    GET /batches/{batch_id}/audition/
     POST /batches/{batch_id}/pause/
     POST /batches/{batch_id}/resume/
     POST /batches/{batch_id}/cancel/
