@@ -46,7 +46,9 @@ def meters_of(batch_id: int, api_key_id: int, day: date) -> tuple[str, ...]:
 
 def read_meters(names: Collection[str]) -> dict[str, Balance]:
     balances = {name: Balance() for name in names}
-    slots = ",".join(["%s"] * len(balances)) or "NULL"
+    if not balances:
+        return balances
+    slots = ",".join(["%s"] * len(balances))
     sql = f"SELECT name, committed, reserved FROM dispatch_meter WHERE name IN ({slots})"
     for name, committed, reserved in select(sql, list(balances)):
         balances[name] = Balance(committed, reserved)

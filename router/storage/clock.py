@@ -15,6 +15,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from router.models import Clock
+from router.storage.rows import execute, select, straight_to_the_driver
 
 _TABLE = Clock._meta.db_table
 _ADVANCE = (
@@ -53,9 +54,8 @@ def ordered() -> Iterator[Transaction]:
     if (outer := getattr(_open, "transaction", None)) is not None:
         yield outer
         return
-    with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute(_ADVANCE)
-        tick, config_revision = cursor.fetchone()
+    with transaction.atomic(), straight_to_the_driver():
+        [(tick, config_revision)] = select(_ADVANCE)
         now = timezone.now()
         current = Transaction(tick, config_revision, now, connection.ops.adapt_datetimefield_value(now), tick)
         _open.transaction = current
@@ -64,12 +64,10 @@ def ordered() -> Iterator[Transaction]:
         finally:
             _open.transaction = None
         if current.last_id != tick:
-            cursor.execute(f"UPDATE {_TABLE} SET tick = %s", [current.last_id])
+            execute(f"UPDATE {_TABLE} SET tick = %s", [current.last_id])
 
 
 def read_clock() -> tuple[int, int]:
     """The last committed tick and configuration revision."""
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT tick, config_revision FROM {_TABLE}")
-        tick, config_revision = cursor.fetchone() or (0, 0)
+    [(tick, config_revision)] = select(f"SELECT tick, config_revision FROM {_TABLE}") or [(0, 0)]
     return tick, config_revision
