@@ -36,6 +36,7 @@ class Offer:
     terms: str  # the page sends them back
     most: Nanos  # the worst case, or the budget where that is less
     pause_at: Nanos | None  # the cap of a batch without a budget, where the worst case is above it
+    calls: int  # the tasks that have a model and repeat no other
     run: Start
     trial: Start | None
     earlier: Batch | None
@@ -51,6 +52,7 @@ def make_offer(quote: Quote) -> Offer:
         terms=terms,
         most=quote.max_cost if budget is None else min(quote.max_cost, limit_to_nanos(budget)),
         pause_at=guard if budget is None and guard < quote.max_cost else None,
+        calls=calls,
         run=_start(quote),
         trial=_start(as_trial(quote)) if quote.spec.sample is None and calls > TRIAL_TASKS else None,
         earlier=earlier,

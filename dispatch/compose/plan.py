@@ -3,8 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from django.utils import timezone
+
 from dispatch.batches.quote import Line, Quote
 from router.money import Nanos
+from router.pricing.tariff import Tokens
+from router.registry.catalog import Catalog
 
 SHOWN_TASKS = 8
 _SHOWN_REASONS = 5
@@ -22,6 +26,7 @@ class Share:
     model: str
     tasks: int
     cost: Nanos
+    guessed: bool  # the model has no price of its own
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,14 +46,20 @@ def first_tasks(quote: Quote) -> list[ShownTask]:
     ]
 
 
-def shares(quote: Quote) -> list[Share]:
+def shares(quote: Quote, catalog: Catalog) -> list[Share]:
     tasks: Counter[str] = Counter()
     costs: Counter[str] = Counter()
     for line in quote.lines:
         if model := line.choice.model:
             tasks[model] += 1
             costs[model] += line.expected_cost
-    return [Share(model, count, costs[model]) for model, count in tasks.most_common()]
+    now = timezone.now()
+    guessed = {
+        name
+        for name, entry in catalog.entries.items()
+        if name in tasks and entry.tariff.bill(Tokens(), now).guessed
+    }
+    return [Share(model, count, costs[model], model in guessed) for model, count in tasks.most_common()]
 
 
 def unserved(quote: Quote) -> list[Unserved]:

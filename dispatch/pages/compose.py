@@ -116,12 +116,13 @@ def _show(request: HttpRequest, source: Upload | Original, held_back: str = "") 
     draft = Draft() if blank else read_draft(source, request.POST)
     context: dict[str, object] = {"draft": draft, "held_back": held_back}
     if (quote := draft.quote) is not None:
+        catalog = current_catalog()
         context |= {
             "quote": quote,
             "offer": make_offer(quote),
             "trial_tasks": TRIAL_TASKS,
-            "dial": make_dial(quote, current_catalog().preferences),
-            "shares": shares(quote),
+            "dial": make_dial(quote, catalog.preferences),
+            "shares": shares(quote, catalog),
             "tasks": first_tasks(quote),
             "unserved": unserved(quote),
             "repeats": sum(line.twin_of is not None for line in quote.lines),

@@ -59,7 +59,7 @@ def expected_cost(page):
 def test_pasted_lines_are_planned_for_nothing_and_a_double_click_runs_that_plan_once(page, server, acme):
     before = batch_count(server)
     type_tasks(page, "What is 17 × 23?\nWrite a Python function is_prime(n).\n<b>Say hello</b>")
-    shown = page.locator(".planned summary").all_inner_texts()
+    shown = page.locator(".planned summary b").all_inner_texts()
 
     expect(page.locator(".planned")).to_contain_text("<b>Say hello</b>")
     expect(page.locator("#no-evidence")).to_be_visible()
@@ -142,7 +142,10 @@ def test_the_sheet_and_the_prompt_column_are_chosen_on_the_page(page, server, ac
 
 
 def test_a_file_that_the_server_has_lost_is_sent_again(page, server, acme):
-    upload(page, "lines.txt", b"Name a river.\nName a lake.")
+    dropped = page.evaluate_handle("new DataTransfer()")
+    dropped.evaluate("(drop, text) => drop.items.add(new File([text], 'lines.txt'))", "A river?\nA lake?")
+    page.dispatch_event("h1", "drop", {"dataTransfer": dropped})
+    planned(page)
     server.stop()
     page.select_option("[name=mode]", "direct")
     expect(page.get_by_text("The plan could not be fetched")).to_be_visible()
@@ -227,7 +230,7 @@ def test_the_dial_trades_cost_for_the_quality_that_checks_have_shown(page, serve
     page.get_by_label("Budget").fill(f"{best / 2:.6f}")
     page.click("#dial-budget")
     assert cheapest < expected_cost(page) <= best / 2
-    shown = page.locator(".planned summary").all_inner_texts()
+    shown = page.locator(".planned summary b").all_inner_texts()
     page.click("#run")
     batch = settled(server, opened_batch(page))
     assert [row["model"] for row in results(server, batch["id"])][: len(shown)] == shown

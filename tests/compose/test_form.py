@@ -17,6 +17,7 @@ from dispatch.compose.form import fields_of
 from dispatch.compose.uploads import Upload
 from dispatch.intake.reader import parse_batch
 from dispatch.models import Batch
+from router.registry.importing import import_registry
 from tests.compose.conftest import signed_in
 
 
@@ -137,6 +138,18 @@ def test_a_bad_field_is_named_and_nothing_can_be_run(member, fields, field):
     page = preview(member, text="Hello", **fields)
     assert re.search(r'id="problem" data-field="([^"]*)"', page)[1] == field
     assert "/batches/new/run/" not in page
+
+
+def test_a_guessed_price_is_marked(member):
+    assert "guessed price" not in preview(member, text="Hello")
+    import_registry(
+        {
+            "providers": {
+                "local": {"baseURL": "http://127.0.0.1:9/v1", "models": [{"id": "plain", "name": "Plain"}]}
+            }
+        }
+    )
+    assert "guessed price" in preview(member, text="Hello")
 
 
 def test_the_plan_of_a_long_batch_is_no_longer_than_a_short_ones(member):
