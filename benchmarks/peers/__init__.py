@@ -1,0 +1,1 @@
+"""What the product is compared with. They run in an environment of their own."""
