@@ -30,7 +30,7 @@ class Looking(BaseModel):
     versions: dict[str, int] = {}  # read from its first message only
 
 
-class MatrixSocket(AsyncWebsocketConsumer):
+class MatrixSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
     channel_layer_alias = ""  # the watch listens, once for all of a batch's sockets
 
     _joined: tuple[Watch, Viewer, asyncio.Task[None]] | None = None

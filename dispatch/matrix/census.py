@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import lru_cache
 
 from django.db.models import Count, Q, Sum
 from django.utils import timezone
@@ -34,12 +35,11 @@ class Census:
     tasks_per_second: float | None
 
 
-def take_census(batch: Batch) -> Census:
+def take_census(batch: Batch, revision: int | None) -> Census:
+    """`revision` is that of the task that changed last."""
     shares = defaultdict[str, Share](Share)
     kinds = set()
-    counts = {status: Count("id", filter=Q(status=status)) for status in (TaskStatus.DONE, TaskStatus.FAILED)}
-    tasks = Task.objects.filter(batch_id=batch.id).values_list("model", "kind")
-    for model, kind, count, done, failed in tasks.annotate(Count("id"), **counts):
+    for model, kind, count, done, failed in _count_tasks(batch.id, (batch.created_at, revision)):
         kinds.add(kind)
         share = shares[model]
         share.tasks += count
@@ -70,6 +70,14 @@ def take_census(batch: Batch) -> Census:
         possibly_billed=sum(spend["beyond"] for spend in spends),
         tasks_per_second=_pace(batch) if batch.status == BatchStatus.RUNNING else None,
     )
+
+
+@lru_cache(maxsize=16)
+def _count_tasks(batch_id: int, version: object) -> list[tuple[str, str, int, int, int]]:
+    """It reads every task, so it is kept for the next page of a batch that has not changed."""
+    counts = {status: Count("id", filter=Q(status=status)) for status in (TaskStatus.DONE, TaskStatus.FAILED)}
+    tasks = Task.objects.filter(batch_id=batch_id).values_list("model", "kind")
+    return list(tasks.annotate(Count("id"), **counts))
 
 
 def _pace(batch: Batch) -> float | None:

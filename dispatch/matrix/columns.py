@@ -32,7 +32,8 @@ def choose_columns(rows: Sequence[Row], census: Census, catalog: Catalog) -> lis
         return entry.card.output_price if entry else 0.0, model
 
     used = {cell.model for row in rows for cell in row.cells}
-    shortlisted = Counter(model for row in rows for model in row.candidates)
+    available = {card.name for card in catalog.cards if not card.unavailable}
+    shortlisted = Counter(model for row in rows for model in row.candidates if model in available)
     others = sorted(
         (census.shares.keys() | shortlisted.keys()) - used,
         key=lambda model: (model not in census.shares, -shortlisted[model], model),

@@ -73,7 +73,7 @@ class Matrix:
         # Read before the tasks are, so that whatever commits meanwhile shows as a later change.
         revision = batch.tasks.order_by("-revision").values_list("revision", flat=True).first()
         version = (revision, batch.status, batch.total)
-        census = self._census.get(version, partial(take_census, batch))
+        census = self._census.get(version, partial(take_census, batch, revision))
         context = _context(batch, census, catalog)
         shared = _render(_OF_THE_BATCH, context)
 
@@ -143,7 +143,7 @@ class Matrix:
             cells, ranks = row.by_model, {model: str(rank) for rank, model in enumerate(row.candidates, 1)}
             slots = [(each, cells.get(each.model), ranks.get(each.model)) for each in columns]
             final = next(((column, cell) for column, cell, _ in slots if cell and cell.final), None)
-            own = {"task": row.task, "slots": slots, "compact": compact, "final": final}
+            own = {"task": row.task, "title": row.title, "slots": slots, "compact": compact, "final": final}
             html = render_to_string("matrix/row.html", context | own)
         self._rendered[key] = html
         return html
@@ -169,11 +169,12 @@ def _context(batch: Batch, census: Census, catalog: Catalog) -> dict[str, object
 
 def _states(batch: Batch, selection: Selection) -> list[tuple[str, int, str, bool]]:
     """Each tab's label, count and link, and whether it is the current one."""
-    tabs = [("All", batch.total, selection.link(state=None), selection.state is None)]
+    link = partial(selection.link, useful=None)
+    tabs = [("All", batch.total, link(state=None), selection.state is None and not selection.useful)]
     for state in TaskStatus:
         count, current = getattr(batch, state), selection.state == state
         if count or current or (batch.status in UNFINISHED and state != TaskStatus.CANCELLED):
-            tabs.append((str(state.label), count, selection.link(state=state.value), current))
+            tabs.append((str(state.label), count, link(state=state.value), current))
     return tabs
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from dispatch.batches.quote import EXCERPT_CHARACTERS
 from dispatch.models import Attempt, AttemptStatus, CheckStatus, Queue, Task, TaskStatus
 from router.learning.decisions import shortlisted
 from router.models import Decision, Feedback
@@ -77,6 +78,10 @@ class Row:
     task: Task
     cells: list[Cell]  # in the order in which they were tried
     candidates: tuple[str, ...]  # the rules' top five
+
+    @property
+    def title(self) -> str:
+        return self.task.excerpt + "…" * (len(self.task.excerpt) >= EXCERPT_CHARACTERS)
 
     @property
     def by_model(self) -> dict[str, Cell]:

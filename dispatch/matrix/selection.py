@@ -30,13 +30,14 @@ class Selection(BaseModel):
     page: int = Field(default=1, ge=1, le=10**9)
 
     @property
-    def filters(self) -> dict[str, object]:
+    def filters(self) -> dict[str, str | int]:
         given = self.model_dump(mode="json", exclude_defaults=True, exclude={"page"})
         return {name: 1 if value is True else value for name, value in given.items()}
 
-    def link(self, **changes: object) -> str:
-        """A query string for these filters, changed. It leads to the first page unless it names another."""
-        return "?" + urlencode({name: value for name, value in (self.filters | changes).items() if value})
+    def link(self, **changes: str | None) -> str:
+        """A query string for these filters, changed. It leads to the first page."""
+        changed = {**self.filters, **changes}
+        return "?" + urlencode({name: value for name, value in changed.items() if value})
 
 
 def positions(batch: Batch, selection: Selection) -> Sequence[int]:
@@ -83,4 +84,4 @@ def _matching(batch: Batch, selection: Selection) -> QuerySet[Task]:
 def _earlier_attempt(**conditions: object) -> Q:
     """Most tasks have one attempt, and are spared the look-up."""
     several = Q(attempt_count__gt=1) | Q(attempt_count=1) & ~Q(status=TaskStatus.DONE)
-    return several & Exists(Attempt.objects.filter(task=OuterRef("pk"), **conditions))
+    return several & Q(Exists(Attempt.objects.filter(task=OuterRef("pk"), **conditions)))

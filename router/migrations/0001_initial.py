@@ -72,6 +72,13 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='SealedKey',
+            fields=[
+                ('provider', models.CharField(max_length=60, primary_key=True, serialize=False)),
+                ('token', models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
             name='Seed',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),

@@ -63,6 +63,7 @@ function show(fresh) {
   if (!old) {
     pane.append(fresh);
     htmx.process(fresh);
+    fresh.querySelector(".body").focus({ preventScroll: true });
   } else if (old.dataset.task === fresh.dataset.task) {
     keepPlace(old, fresh);
   } else {

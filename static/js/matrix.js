@@ -150,7 +150,7 @@ const KEYS = {
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(KEYS, key)) return;
-  if (target.closest("input, textarea, select, dialog, .menu")) return;
+  if (target.closest("input, textarea, select, dialog, .menu[open]")) return;
   if (key === "Enter" && target.closest("a, button, summary")) return;
   // A thumb that is held down would flip on and off.
   if (event.repeat && !"jk".includes(key)) return;

@@ -35,6 +35,7 @@ MEMBER = routes("""
     GET POST /api/batches
     GET /api/batches/{batch_id}
     GET /api/batches/{batch_id}/results
+    GET /api/batches/{batch_id}/audition
     GET /api/batches/{batch_id}/tasks
     POST /api/batches/{batch_id}/pause
     POST /api/batches/{batch_id}/resume
