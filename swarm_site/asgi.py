@@ -16,9 +16,9 @@ from django.core.handlers.asgi import ASGIHandler
 from django.urls import get_resolver, re_path
 from servestatic import ServeStaticASGI
 
-from dispatch.engine.service import running_engine
 from dispatch.gateway.app import Gateway
 from dispatch.live.routing import websocket_urlpatterns
+from swarm_site.cluster.working import working
 from swarm_site.guards import (
     Application,
     Receive,
@@ -72,7 +72,7 @@ async def _lifespan(scope: Scope, receive: Receive, send: Send) -> None:
     await receive()
     stage = "startup"
     try:
-        async with running_engine() as service:
+        async with working() as service:
             scope["state"]["service"] = service
             scope["state"]["gateway"] = Gateway(service)
             await send({"type": "lifespan.startup.complete"})

@@ -46,7 +46,7 @@ def restore(backup: Path) -> Path | None:
             raise BadInput(f"cannot read it: {error.strerror}.", field=str(backup)) from None
         if not _is_sound(draft):
             raise BadInput("not a backup of Swarm Router, or a damaged one.", field=str(backup))
-        return _set_aside(database) if database.exists() else None
+        return set_aside(database, "before-restore") if database.exists() else None
 
 
 @contextmanager
@@ -86,7 +86,7 @@ def _is_sound(file: Path) -> bool:
         return False
 
 
-def _set_aside(database: Path) -> Path:
+def set_aside(database: Path, label: str) -> Path:
     try:
         with closing(sqlite3.connect(database, timeout=0)) as old:
             old.execute("PRAGMA journal_mode=DELETE")  # leaving WAL needs the file to itself
@@ -94,7 +94,7 @@ def _set_aside(database: Path) -> Path:
         if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
             raise Conflict("The database is in use. Stop the server and any other command first.") from None
         # Otherwise it is damaged, which is a good reason to restore.
-    folder = _backups_folder() / f"before-restore-{_timestamp()}"
+    folder = _backups_folder() / f"{label}-{_timestamp()}"
     folder.mkdir()
     for suffix in ("", "-wal", "-shm"):
         if (file := database.with_name(database.name + suffix)).exists():

@@ -79,7 +79,7 @@ def _execute(name: str, arguments: list[str]) -> None:
 
     command: BaseCommand = _load(name)
     options = vars(command.create_parser("swarm", name).parse_args(arguments))
-    if name != "restore":  # which must work on a database that cannot be opened
+    if name not in {"restore", "cluster"}:  # which work on a database that is damaged, empty or locked out
         with redirect_stdout(sys.stderr):  # plugins load here, and may print
             prepare_home()
     command.execute(*options.pop("args", ()), **options | {"skip_checks": True})

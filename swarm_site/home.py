@@ -14,6 +14,7 @@ from router.errors import Conflict
 from router.registry.seed import seed_registry
 from router.storage.rows import execute, select
 from swarm_site.backups import back_up
+from swarm_site.cluster.peers import require_same_secret
 
 _MIGRATED_APPS = {
     "auth": "django.contrib.auth",
@@ -22,22 +23,28 @@ _MIGRATED_APPS = {
     "router": "router",
     "dispatch": "dispatch",
     "swarm_site": "swarm_site",
-}
+} | ({"procrastinate": "procrastinate.contrib.django"} if settings.SHARES_WORK else {})
 _ADVISORY_LOCK = 0x5357_4152_4D  # any number that other programs are unlikely to pick
 
 
 def prepare_home() -> None:
+    prepare_schema()
+    if connection.vendor == "postgresql":
+        require_same_secret()
+    seed_registry()
+
+
+def prepare_schema() -> None:
     if not _is_current():
         with _alone():
             _migrate()
-    seed_registry()
 
 
 def _is_current() -> bool:
     """Compares names only: Django's own check imports every migration, which is slow."""
     if connection.vendor == "sqlite" and not _has_content(Path(connection.settings_dict["NAME"])):
         return False  # without connecting: two processes cannot both switch a new file to WAL
-    applied, shipped = _applied_migrations(), _shipped_migrations()
+    applied, shipped = _applied_migrations(), shipped_migrations()
     if any(app in _MIGRATED_APPS for app, _ in applied - shipped):
         raise Conflict("This database was written by a newer Swarm Router. Upgrade, or restore a backup.")
     return shipped <= applied
@@ -53,7 +60,7 @@ def _applied_migrations() -> set[tuple[str, str]]:
     return {(app, name) for app, name in select("SELECT app, name FROM django_migrations")}
 
 
-def _shipped_migrations() -> set[tuple[str, str]]:
+def shipped_migrations() -> set[tuple[str, str]]:
     return {
         (app, module.name)
         for app, package in _MIGRATED_APPS.items()

@@ -1,4 +1,4 @@
-"""What sign-in keeps beside Django's users and sessions."""
+"""What sign-in keeps beside Django's users and sessions, and who shares the database."""
 
 from django.conf import settings
 from django.db import models
@@ -18,3 +18,14 @@ class SignInAttempt(models.Model):
     username = models.CharField(max_length=150)
     address = models.CharField(max_length=100)
     made_at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+
+class Peer(models.Model):
+    """A server or worker on a shared PostgreSQL. Marks are a few bytes of a hash."""
+
+    role = models.CharField(max_length=20)
+    host = models.CharField(max_length=255)
+    pid = models.IntegerField()
+    secret_mark = models.CharField(max_length=8)
+    variables = models.JSONField()  # marks of the names that are set in its environment
+    seen_at = models.DateTimeField()

@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import dj_database_url
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
+from swarm_site.cluster.addresses import postgres_settings, redis_layer
 from swarm_site.secret_key import load_secret_key
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -75,24 +75,38 @@ USE_I18N = False
 
 # Storage
 
-if os.environ.get("DATABASE_URL"):
-    if urlsplit(os.environ["DATABASE_URL"]).scheme not in {"postgres", "postgresql"}:
-        raise ImproperlyConfigured("DATABASE_URL: must start with postgresql://. Unset it to use SQLite.")
-    DATABASES = {"default": dj_database_url.config()}
+SQLITE_FILE = SWARM_HOME / "swarm.sqlite3"
+_POSTGRES_URL, REDIS_URL = os.environ.get("DATABASE_URL"), os.environ.get("REDIS_URL")
+
+if _POSTGRES_URL:
+    DATABASES = {"default": postgres_settings(_POSTGRES_URL)}
 else:
     DATABASES = {
         "default": {
             "ENGINE": "django.db.backends.sqlite3",
-            "NAME": str(SWARM_HOME / "swarm.sqlite3"),
+            "NAME": str(SQLITE_FILE),
             "OPTIONS": {
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 60,
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+                "cached_statements": 512,
+                "init_command": (
+                    "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA temp_store=MEMORY"
+                ),
             },
         }
     }
 
-CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
+if REDIS_URL:
+    CHANNEL_LAYERS = {"default": redis_layer(REDIS_URL, SECRET_KEY)}
+else:
+    CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
+
+# With both, Procrastinate hands out the work. Otherwise every runner works on every batch.
+SHARES_WORK = bool(_POSTGRES_URL and REDIS_URL)
+if SHARES_WORK:
+    INSTALLED_APPS.append("procrastinate.contrib.django")
+    PROCRASTINATE_AUTODISCOVER_MODULE_NAME = ""
+RUNS_BATCHES = True  # `swarm serve --no-worker` turns it off
 
 # Access
 
@@ -142,5 +156,9 @@ LOGGING = {
         "django": {"handlers": [], "level": "ERROR"},
         # The visitor is told what is wrong; a traceback for each stray request would bury real errors.
         "django.security.DisallowedHost": {"level": "CRITICAL"},
+        # These log each second of an outage. swarm_site.cluster and the runner report it once.
+        "channels_redis": {"level": "CRITICAL"},
+        "procrastinate": {"level": "CRITICAL"},
+        "psycopg.pool": {"level": "ERROR"},
     },
 }

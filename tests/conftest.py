@@ -3,4 +3,5 @@ pytest_plugins = [
     "tests.support.browser",
     "tests.support.provider",
     "tests.support.rig",
+    "tests.support.services",
 ]

@@ -7,6 +7,8 @@ import tempfile
 
 for name in [name for name in os.environ if name.endswith("_API_KEY")]:
     del os.environ[name]
+for name in ("REDIS_URL", "SWARM_SECRET_KEY"):
+    os.environ.pop(name, None)
 os.environ["SWARM_HOME"] = tempfile.mkdtemp(prefix="swarm-test-")
 atexit.register(shutil.rmtree, os.environ["SWARM_HOME"], ignore_errors=True)
 

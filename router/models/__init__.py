@@ -9,7 +9,7 @@ from router.models.learning import (
     Snapshot,
     Standing,
 )
-from router.models.registry import KeyGrant, PriceRow, Provider, ProviderModel, Seed
+from router.models.registry import KeyGrant, PriceRow, Provider, ProviderModel, SealedKey, Seed
 
 __all__ = [
     "Clock",
@@ -24,6 +24,7 @@ __all__ = [
     "ProviderModel",
     "Reward",
     "RewardTotal",
+    "SealedKey",
     "Seed",
     "Shortlist",
     "Snapshot",

@@ -43,6 +43,13 @@ class KeyGrant(models.Model):
         constraints = [models.UniqueConstraint(fields=["variable", "origin"], name="one_grant")]
 
 
+class SealedKey(models.Model):
+    """A pasted key where machines share a database but no folder: see router.registry.key_store."""
+
+    provider = models.CharField(primary_key=True, max_length=60)
+    token = models.TextField()
+
+
 class Seed(models.Model):
     """One row: which shipped catalogue was loaded last."""
 

@@ -1,7 +1,6 @@
 """Runs one batch in this process, with a progress bar, until it ends or pauses."""
 
 import asyncio
-import signal
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -14,13 +13,13 @@ from dispatch.batches.control import pause_batch
 from dispatch.batches.lookup import find_batch
 from dispatch.batches.report import describe_batch
 from dispatch.builtin.progress import download_progress
-from dispatch.engine.interrupts import Stop
 from dispatch.engine.service import Service, running_engine
 from dispatch.models import Batch, BatchStatus, Pause
 from router.money import show
 from swarm_site import terminal
 from swarm_site.batches.output import print_results, write_results
 from swarm_site.batches.waiting import goes_on
+from swarm_site.signals import on_interrupt
 
 FAILED, PAUSED, INTERRUPTED = 1, 6, 130
 GRACE_SECONDS = 30.0
@@ -56,7 +55,7 @@ async def _run(start: Callable[[int], Batch]) -> tuple[int, bool]:
     interrupted = asyncio.Event()
     async with running_engine(only, GRACE_SECONDS) as service:
         batch = await service.engine.writer.run(partial(start, service.engine.lease))
-        _on_interrupt(service, interrupted)
+        on_interrupt(service, interrupted)
         only.append(batch.id)
         await _show_progress(service, batch, interrupted)
         if interrupted.is_set():
@@ -65,17 +64,6 @@ async def _run(start: Callable[[int], Batch]) -> tuple[int, bool]:
                 "Pausing. Calls in flight are paid for, so they may finish; Ctrl-C again cuts them."
             )
     return batch.id, interrupted.is_set()
-
-
-def _on_interrupt(service: Service, interrupted: asyncio.Event) -> None:
-    def interrupt() -> None:
-        if interrupted.is_set():
-            service.stop(Stop.NOW)
-        interrupted.set()
-
-    loop = asyncio.get_running_loop()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: loop.call_soon_threadsafe(interrupt))
 
 
 async def _show_progress(service: Service, batch: Batch, interrupted: asyncio.Event) -> None:

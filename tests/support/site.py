@@ -35,6 +35,7 @@ class Home:
         self.path, self.database, self.key = path, database, key
         self.env = os.environ | {"SWARM_HOME": str(path), "HF_HUB_OFFLINE": "1", "OPENBLAS_NUM_THREADS": "1"}
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # or every command would compile the project anew
+        self.env.pop("DATABASE_URL", None)
         if database:
             self.env["DATABASE_URL"] = urlsplit(POSTGRES_URL)._replace(path=f"/{database}").geturl()
 
@@ -60,7 +61,8 @@ class Home:
 
 
 class Site:
-    def __init__(self, home):
+    def __init__(self, home, *options):
+        self.options = options
         self.home, self.swarm, self.env, self.key = home, home.swarm, home.env, home.key
         self.port, self.process, self._link = 0, None, None
         self._log = home.path.with_name(f"server-{uuid.uuid4().hex[:8]}.log")
@@ -80,7 +82,7 @@ class Site:
         seen = len(self.log)
         with self._log.open("a") as log:
             self.process = self.home.spawn(
-                "serve", "--no-browser", "--port", self.port, stdout=log, stderr=log
+                "serve", "--no-browser", "--port", self.port, *self.options, stdout=log, stderr=log
             )
         deadline = time.monotonic() + 90
         while not (
@@ -135,10 +137,16 @@ def new_home(folder, like=None):
     if not POSTGRES_URL:
         yield Home(path, key=like and like.key)
         return
-    database = f"swarm_test_{uuid.uuid4().hex}"
-    _administer(f"CREATE DATABASE {database}" + (f" TEMPLATE {like.database}" if like else ""))
-    try:
+    with new_database(like and like.database) as database:
         yield Home(path, database, like and like.key)
+
+
+@contextmanager
+def new_database(template=None):
+    database = f"swarm_test_{uuid.uuid4().hex}"
+    _administer(f"CREATE DATABASE {database}" + (f" TEMPLATE {template}" if template else ""))
+    try:
+        yield database
     finally:
         _administer(f"DROP DATABASE {database} WITH (FORCE)")
 

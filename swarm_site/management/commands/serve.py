@@ -15,6 +15,8 @@ from typer import Option
 from swarm_site import terminal
 from swarm_site.accounts.links import new_link
 from swarm_site.accounts.members import first_admin
+from swarm_site.cluster.peers import present
+from swarm_site.cluster.pool import use_pool
 
 _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}
 
@@ -27,6 +29,7 @@ class Command(TyperCommand):
         host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
         port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
         browser: Annotated[bool, Option(help="Open the dashboard in a browser.")] = True,
+        worker: Annotated[bool, Option(help="Run batches here too, and not only in `swarm worker`.")] = True,
     ) -> None:
         from swarm_site.server import listen, serve
 
@@ -36,7 +39,7 @@ class Command(TyperCommand):
         address = f"http://{name}:{listener.getsockname()[1]}"
         link = (settings.PUBLIC_URL or address) + new_link(first_admin())
         call_command("clearsessions", skip_checks=True)
-        connection.close()  # this thread is about to become the event loop
+        settings.RUNS_BATCHES = worker
 
         def announce() -> None:
             terminal.say(f"Swarm Router is running at {address}, with its data in {settings.SWARM_HOME}")
@@ -48,7 +51,10 @@ class Command(TyperCommand):
             if browser:
                 threading.Thread(target=_open_in_window, args=[link], daemon=True).start()
 
-        serve(listener, announce)
+        with present("server and worker" if worker else "server"):
+            connection.close()  # this thread is about to become the event loop
+            use_pool()
+            serve(listener, announce)
 
 
 def _open_in_window(link: str) -> None:

@@ -1,0 +1,1 @@
+"""Several processes on one PostgreSQL: who runs, who works on what, and the move from SQLite."""
