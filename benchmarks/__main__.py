@@ -1,7 +1,7 @@
 """Runs benchmarks, and prints their figures as Markdown.
 
 What is measured runs on one core; the test provider and the load share another. Every run checks its own
-results. The exit code is 1 if a check failed; a missed target is only shown as missed.
+results. The exit code is 1 if a check failed, or if pages, live or routing exits with 1.
 """
 
 import argparse
@@ -42,8 +42,12 @@ SCENARIOS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "mcp": commands.mcp,
     "million": long_history.start_up,
 }
-# These are programs of their own, and print their own tables.
-PROGRAMS = ("pages",)
+# These are programs of their own, and print their own tables. Each has its arguments for a quick run.
+PROGRAMS = {
+    "pages": "--repeats 1",
+    "live": "--streams 25 --seconds 3 --tasks 500",
+    "routing": "speed",
+}
 GROUPS = {
     "peers": ("batch", "gateway", "start", "slow", "scale"),
     "features": ("preview", "files", "agents", "table", "commands", "mcp"),
@@ -70,8 +74,9 @@ def main() -> None:
         started = time.monotonic()
         try:
             _run(name, options)
-        except Exception:
-            traceback.print_exc()
+        except Exception as error:
+            if not isinstance(error, subprocess.CalledProcessError):  # which has said why itself
+                traceback.print_exc()
             print(f"\n**{name} failed.**", flush=True)
             failed.append(name)
         print(f"({name} took {time.monotonic() - started:.0f} s)", file=sys.stderr)
@@ -89,9 +94,9 @@ def _run(name: str, options: argparse.Namespace) -> None:
                 print(row, flush=True)
         else:
             env = long_history.installation(bench).env if name == "pages" else environment()
-            subprocess.run(
-                on_both_cores([sys.executable, "-m", f"benchmarks.{name}"]), env=env, cwd=ROOT, check=True
-            )
+            arguments = PROGRAMS[name].split() if options.quick else []
+            command = on_both_cores([sys.executable, "-m", f"benchmarks.{name}", *arguments])
+            subprocess.run(command, env=env, cwd=ROOT, check=True)
 
 
 def _parse() -> argparse.Namespace:

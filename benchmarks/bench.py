@@ -80,7 +80,16 @@ class Bench:
             return
         file = self.profile.with_stem(f"{self.profile.stem}-{label}")
         form = _PROFILE_FORMATS.get(file.suffix, "raw")
-        command = [PY_SPY, "record", "--nonblocking", f"--pid={server.process.pid}", "-f", form, "-o", file]
+        command = [
+            PY_SPY,
+            "record",
+            "--nonblocking",
+            f"--pid={server.process.pid}",
+            "-f",
+            form,
+            "-o",
+            str(file),
+        ]
         spy = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         try:
             yield

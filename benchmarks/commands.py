@@ -13,7 +13,7 @@ from benchmarks.bench import Bench
 from benchmarks.features import SMALL, check_export
 from benchmarks.processes import LONGEST_WAIT_SECONDS, ROOT, pinned, stop
 from benchmarks.product import SWARM, Installation, batch_of, is_right
-from benchmarks.report import Row, require
+from benchmarks.report import Row, WrongResult, require
 
 # Commands that only read are run in earnest. The others are timed as far as their help.
 _READERS = {
@@ -87,9 +87,9 @@ class _Client:
         self._id += 1
         self.send(id=self._id, method=method, params=params)
         replies = (reply for reply in map(json.loads, self._output) if reply.get("id") == self._id)
-        reply = next(replies, {})
+        reply: dict[str, Any] = next(replies, {})
         if "result" not in reply or reply["result"].get("isError"):
-            require(False, f"{method} gave {reply or 'no reply'}.")
+            raise WrongResult(f"{method} gave {reply or 'no reply'}.")
         return reply["result"]
 
     def call(self, tool: str, **arguments: object) -> Any:

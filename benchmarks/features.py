@@ -4,11 +4,11 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-import xlsxwriter
+import xlsxwriter  # type: ignore[import-untyped]
 from python_calamine import CalamineWorkbook
 
 from benchmarks.bench import Bench
@@ -26,6 +26,7 @@ def previews(bench: Bench) -> Iterator[Row]:
     with bench.provider() as provider:
         installation, file = bench.installation(provider.port), bench.folder() / "batch.json"
         with installation.serving() as server:
+            server.sign_in(installation.swarm("login"))
             server.post("/api/preview", batch_of(bench.writer.prompts(SMALL)))
             for tasks in (SMALL, bench.size(10_000)):
                 file.write_bytes(content := batch_of(bench.writer.prompts(tasks)))
@@ -37,6 +38,10 @@ def previews(bench: Bench) -> Iterator[Row]:
                         )
                     _check_plan(reply.json(), tasks)
                     yield Row(f"{work}, API, {policy}", seconds, "s", Target(2))
+                with bench.profiling(server, f"preview-page-{tasks}"):
+                    seconds, reply = bench.timed(partial(server.post, "/batches/new/preview/", content))
+                require(f"{tasks:,} tasks" in reply.text, f"The page shows no plan for {tasks} tasks.")
+                yield Row(f"{work}, page", seconds, "s", Target(2))
                 seconds, printed = bench.timed(partial(installation.swarm, "preview", file, "--json"))
                 _check_plan(json.loads(printed), tasks)
                 yield Row(f"{work}, `swarm preview --json`", seconds, "s", Target(2))
@@ -47,7 +52,7 @@ def files(bench: Bench) -> Iterator[Row]:
     with bench.provider() as provider:
         installation = bench.installation(provider.port)
         with installation.serving() as server:
-            server.client.get(installation.swarm("login").strip())
+            server.sign_in(installation.swarm("login"))
             server.run_batch(batch_of(bench.writer.prompts(SMALL)))
             for tasks in (SMALL, bench.size(10_000)):
                 for form, write in (("csv", _csv), ("xlsx", _xlsx)):
@@ -81,7 +86,7 @@ def agents(bench: Bench) -> Iterator[Row]:
             return request.tool_results[0]
         return Call("python", {"code": f"print(sum(range({len(request.prompt)})))"})
 
-    with Provider(agent, record=False) as provider, bench.installation(provider.port).serving() as server:
+    with _scripted(agent) as provider, bench.installation(provider.port).serving() as server:
         for tasks in (1, SMALL, bench.size(2_000)):
             prompts = bench.writer.prompts(tasks)
             with bench.profiling(server, f"agents-{tasks}"):
@@ -106,7 +111,7 @@ def table(bench: Bench) -> Iterator[Row]:
     outputs = json.dumps({"sentiment": ["positive", "negative"], "mentions": "integer"})
     options = {"template": "Label this review: {review}", "outputs": outputs, "budget": "100"}
     with (
-        Provider(lambda request: json.dumps(label(request.prompt)), record=False) as provider,
+        _scripted(lambda request: json.dumps(label(request.prompt))) as provider,
         bench.installation(provider.port).serving() as server,
     ):
         server.run_batch(batch_of(bench.writer.prompts(SMALL)))
@@ -131,6 +136,10 @@ def check_export(content: bytes, form: str, tasks: int) -> None:
         records = content.splitlines()
     answered = sum(ANSWER.strip() in str(record) for record in records)
     require(answered == tasks, f"The {form} export has {answered} answers of {tasks}.")
+
+
+def _scripted(script: Callable[[Request], object]) -> Provider:
+    return Provider(script, record=False)  # type: ignore[no-untyped-call]
 
 
 def _searches(bench: Bench, server: Server, batch: int, rows: list[list[str]]) -> Iterator[Row]:

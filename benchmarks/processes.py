@@ -20,7 +20,7 @@ MEASURED_CORE, LOAD_CORE = min(os.sched_getaffinity(0)), max(os.sched_getaffinit
 LONGEST_WAIT_SECONDS = 900
 
 # Nothing else is passed on: a provider's key in the caller's shell would send the load to that provider.
-_INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "LD_LIBRARY_PATH")
+_INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "LD_LIBRARY_PATH", "PLAYWRIGHT_BROWSERS_PATH")
 
 Command = Sequence[str | Path]
 

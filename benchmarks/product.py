@@ -14,7 +14,7 @@ import httpx
 
 from benchmarks.load import Endpoint
 from benchmarks.processes import LONGEST_WAIT_SECONDS, Listener, environment, listening, output_of
-from benchmarks.report import require
+from benchmarks.report import WrongResult, require
 from benchmarks.workload import ANSWER
 
 SWARM = Path(sys.executable).with_name("swarm")
@@ -34,6 +34,10 @@ class Server:
     process: Listener
     gateway: Endpoint
     client: httpx.Client
+
+    def sign_in(self, link: str) -> None:
+        self.client.get(link.strip())
+        self.client.headers["X-CSRFToken"] = self.client.cookies["csrftoken"]
 
     def get(self, path: str, **query: str | int) -> httpx.Response:
         return _succeeded(self.client.get(path, params=query))
@@ -110,5 +114,5 @@ def is_right(result: dict[str, Any]) -> bool:
 
 def _succeeded(response: httpx.Response) -> httpx.Response:
     if not response.is_success:
-        require(False, f"{response.url.path} gave {response.status_code}: {response.text[:500]}")
+        raise WrongResult(f"{response.url.path} gave {response.status_code}: {response.text[:500]}")
     return response

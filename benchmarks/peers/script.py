@@ -22,7 +22,7 @@ def with_openai(deployments: list[dict[str, Any]]) -> Complete:
 
 
 def with_litellm(deployments: list[dict[str, Any]]) -> Complete:
-    from litellm import Router
+    from litellm import Router  # type: ignore[import-not-found]
 
     return partial(
         Router(model_list=deployments, routing_strategy="simple-shuffle").acompletion, model="auto"
