@@ -82,7 +82,8 @@ def _stamps() -> Iterator[bytes]:
 
 
 def _token_delays(server: Server, provider: Provider, options: argparse.Namespace) -> list[Row]:
-    tasks = batch_of([f"Stream {number}" for number in range(options.streams)])
+    # Each open call reserves its worst case, so the budget must have room for all of them at once.
+    tasks = batch_of([f"Stream {number}" for number in range(options.streams)], budget=str(options.streams))
     batch = server.post("/api/batches", tasks).json()["id"]
     provider.wait_for(lambda: provider.in_flight == options.streams, 120)
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
