@@ -49,10 +49,12 @@ def slow_answers(bench: Bench) -> Iterator[Row]:
     tasks, at_once, delay = bench.size(5_000), bench.size(1_000), 2
     with bench.provider(delay) as provider, bench.installation(provider.port).serving() as server:
         _run(bench, server, 1)
-        with bench.profiling(server, "slow"):
-            run = _run(bench, server, tasks, at_once)
-    work = f"{tasks:,} tasks of {delay} s each, {at_once:,} at once"
-    yield Row(work, run.seconds, "s", Target(12), ("the least possible", delay * tasks / at_once))
+        work, least = f"{tasks:,} tasks of {delay} s each, {at_once:,} at once", delay * tasks / at_once
+        # A call reserves its whole output limit against the batch's cap, which can hold calls back.
+        for name, max_tokens in (("max_tokens 200", 200), ("default output limit", None)):
+            with bench.profiling(server, f"slow-{max_tokens or 'default'}"):
+                run = _run(bench, server, tasks, at_once, max_tokens)
+            yield Row(f"{work}, {name}", run.seconds, "s", Target(12), ("the least possible", least))
 
 
 def ten_times_the_size(bench: Bench) -> Iterator[Row]:
@@ -77,8 +79,11 @@ def _on_a_new_server(bench: Bench, provider_port: int, tasks: int) -> Run:
             return _run(bench, server, tasks)
 
 
-def _run(bench: Bench, server: Server, tasks: int, at_once: int = AT_ONCE) -> Run:
-    content, cpu = batch_of(bench.writer.prompts(tasks), concurrency=at_once), server.process.cpu_seconds()
+def _run(
+    bench: Bench, server: Server, tasks: int, at_once: int = AT_ONCE, max_tokens: int | None = None
+) -> Run:
+    content = batch_of(bench.writer.prompts(tasks), concurrency=at_once, max_tokens=max_tokens)
+    cpu = server.process.cpu_seconds()
     batch = server.run_batch(content)
     run = Run(batch.seconds, server.process.cpu_seconds() - cpu, server.process.peak_megabytes())
     server.check_answers(batch.id, tasks)
