@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from dispatch.api.batch_bodies import RESULTS, batch_in, batch_request
 from dispatch.batches import report
-from dispatch.batches.control import cancel_batch, pause_batch, resume_batch
+from dispatch.batches.control import cancel_batch, pause_batch, require_may_spend, resume_batch
 from dispatch.batches.erasing import delete_text
 from dispatch.batches.lookup import find_batch, find_task
 from dispatch.batches.paging import ResultPage, ResultQuery, result_page
@@ -129,6 +129,7 @@ def pause(request: HttpRequest, batch_id: int) -> BatchView:
     "/batches/{int:batch_id}/resume", response=BatchView, summary="Resume, with a new budget if given"
 )
 def resume(request: HttpRequest, batch_id: int, body: Body[Resumption] = Resumption()) -> BatchView:  # noqa: B008
+    require_may_spend(_key(request), find_batch(batch_id))
     return describe_batch(resume_batch(batch_id, body.budget))
 
 
@@ -141,6 +142,7 @@ def cancel(request: HttpRequest, batch_id: int) -> BatchView:
 
 @routes.post("/batches/{int:batch_id}/retry", response=BatchView, summary="Run failed tasks again")
 def retry(request: HttpRequest, batch_id: int, body: Body[Retry] = Retry()) -> BatchView:  # noqa: B008
+    require_may_spend(_key(request), find_batch(batch_id))
     return describe_batch(retry_batch(batch_id, body.only))
 
 
@@ -160,6 +162,7 @@ def task(request: HttpRequest, task_id: int) -> TaskWithPrompt:
 
 @routes.post("/tasks/{int:task_id}/rerun", response=BatchView, summary="Run a task again on a chosen model")
 def rerun(request: HttpRequest, task_id: int, body: Rerun) -> BatchView:
+    require_may_spend(_key(request), find_task(task_id).batch)
     return describe_batch(rerun_task(task_id, body.model))
 
 

@@ -5,9 +5,8 @@ from decimal import Decimal
 from dispatch.batches.lookup import find_batch
 from dispatch.batches.status import UNFINISHED, conclude, cost_to_finish, finish, safety_cap
 from dispatch.intake.spec import load_options
-from dispatch.ledger.meters import batch_meter, read_meters
-from dispatch.models import Attempt, AttemptStatus, Batch, BatchStatus, Pause, Queue, TaskStatus
-from router.errors import Conflict
+from dispatch.models import ApiKey, Attempt, AttemptStatus, Batch, BatchStatus, Pause, Queue, TaskStatus
+from router.errors import Conflict, Forbidden
 from router.money import limit_to_nanos
 from router.registry.catalog import current_catalog
 from router.registry.providers import resume_provider
@@ -47,10 +46,11 @@ def resume_batch(batch_id: int, budget: Decimal | None = None, *, runner: int | 
                 batch.tasks.filter(queue=Queue.HELD).update(queue=Queue.READY)
         batch.checks_trusted |= batch.pause == Pause.CHECKS
         batch.runner = runner or (batch.runner if batch.status == BatchStatus.RUNNING else None)
-        providers = current_catalog().providers
-        for key in batch.tasks.filter(queue=Queue.PARKED).values_list("provider", flat=True).distinct():
-            if key in providers and providers[key].paused:
-                resume_provider(key)
+        if batch.tasks.filter(queue=Queue.PARKED).exists():
+            allowed = load_options(batch.options).providers
+            for provider in current_catalog().providers.values():
+                if provider.paused and (allowed is None or provider.key in allowed):
+                    resume_provider(provider.key)
         _set_going(transaction, batch)
     return find_batch(batch_id)
 
@@ -91,11 +91,16 @@ def controllable(batch_id: int) -> Batch:
     return batch
 
 
+def require_may_spend(key: ApiKey, batch: Batch) -> None:
+    """A batch spends under its own key's limits, so a restricted key must not set another's going."""
+    if batch.api_key_id != key.id and (key.limit is not None or key.providers):
+        raise Forbidden(f"This key has limits of its own, and batch {batch.id} was not submitted with it.")
+
+
 def extend_safety_cap(batch: Batch, expected_cost: int) -> None:
     """Asking for more work renews the allowance of a batch without a budget. A budget moves only by hand."""
     if batch.budget is None:
-        meter = batch_meter(batch.id)
-        batch.cap = max(batch.cap or 0, read_meters([meter])[meter].committed + safety_cap(expected_cost))
+        batch.cap = max(batch.cap or 0, batch.cost + safety_cap(expected_cost))
 
 
 def _set_going(transaction: Transaction, batch: Batch) -> None:

@@ -77,8 +77,7 @@ def review_plan(batch_id: int, plans: int) -> None:
     elif len(probed) < len(models):
         works = works_of(fresh, options)
         lines = _planned(batch, options, works, len(works))
-    # A provider that is paused for now is no reason to fail the tasks that were planned for it.
-    _store(batch, Queue.READY, {key: line for key, line in lines.items() if line.choice.model}, {})
+    _store(batch, Queue.READY, lines, {})
 
 
 def _planned(batch: Batch, options: BatchOptions, works: dict[int, Work], waiting: int) -> dict[int, Line]:
@@ -102,7 +101,8 @@ def _planned(batch: Batch, options: BatchOptions, works: dict[int, Work], waitin
     if options.budget is None:  # one that came later is a cap, and no request for the best that it buys
         changes["preset"] = options.preset or "balanced"
     _, lines = price(current_router(), options.model_copy(update=changes), list(works.values()))
-    return dict(zip(works, lines, strict=True))
+    # A provider that is paused for now is no reason to fail its tasks. They keep their plan, and are parked.
+    return {task_id: line for task_id, line in zip(works, lines, strict=True) if line.choice.model}
 
 
 def _store(batch: Batch, queue: Queue, lines: dict[int, Line], panels: dict[int, list[str]]) -> None:
@@ -124,4 +124,6 @@ def _store(batch: Batch, queue: Queue, lines: dict[int, Line], panels: dict[int,
                 ]
             )
             recount(batch.id)
+        if queue == Queue.HELD and not auditioning:
+            batch.tasks.filter(queue=Queue.HELD).update(queue=Queue.READY)
         conclude(transaction, [batch.id])

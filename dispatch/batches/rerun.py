@@ -38,7 +38,10 @@ def retry_batch(batch_id: int, which: Which = "failed", *, runner: int | None = 
             planned[twin] = replace(planned[original], expected_cost=0, twin_of=original)
     # A twin whose original has since been answered on another model goes its own way.
     planned |= _plan(batch, tasks.exclude(twin_of=None).exclude(twin_of__in=tasks.values("id")))
-    return _restart(batch.id, tasks, planned, runner)
+    servable = {task_id: line for task_id, line in planned.items() if line.choice.model}
+    if planned and not servable:
+        raise Conflict(f"Nothing was retried. {next(iter(planned.values())).choice.rationale}")
+    return _restart(batch.id, tasks, servable, runner)
 
 
 def rerun_task(task_id: int, model: str, *, runner: int | None = None) -> Batch:

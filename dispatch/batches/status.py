@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, F, Q, Sum
 
 from dispatch.ledger.admission import OverCap
 from dispatch.models import Attempt, AttemptStatus, Batch, BatchStatus, Pause, Queue, Task, TaskStatus
@@ -85,7 +85,8 @@ def pause(
         pause=cause,
         reason=reason,
         resume_at=resume_at,
-        paused_config=transaction.config_revision,
+        # Parking has stamped it already, and a change since then must not be missed.
+        paused_config=F("paused_config") if cause == Pause.PROVIDER else transaction.config_revision,
     )
 
 
@@ -102,6 +103,8 @@ def pause_at_cap(transaction: Transaction, batch_id: int, refusal: OverCap) -> N
         name, remedy = "safety cap for a batch without a budget", "Resume with a budget to go on."
     else:
         name, remedy = "budget", "Resume with a higher budget to go on."
+    if refusal.needed > cap.limit / 10:
+        remedy += " A lower max_tokens would lower what each call must reserve."
     reason = (
         f"Paused at the {name} ({show(cap.limit)}): {show(refusal.committed)} is spent or possibly billed, "
         f"and the next call could cost up to {show(refusal.needed)}. {remedy}"

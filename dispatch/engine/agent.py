@@ -12,7 +12,7 @@ from dispatch.engine.batch_run import BatchRun
 from dispatch.engine.calling import ask
 from dispatch.engine.ending import save_progress
 from dispatch.engine.job import Job, Message
-from dispatch.engine.setbacks import ModelFailed, ToolsUnavailable
+from dispatch.engine.setbacks import Blocked, ModelFailed, TakesNoTools
 from dispatch.intake.work import with_files
 from dispatch.live.streams import ToolRun
 from dispatch.tools.toolbox import MAX_RESULT_BYTES, Toolbox, ToolResult
@@ -36,7 +36,8 @@ async def converse(run: BatchRun, job: Job, can_move: Callable[[], bool]) -> Sai
         return Said(answer_in(transcript[-1]))
 
     card = run.engine.callable(attempt.model).card
-    toolbox = await _toolbox(run, job) if card.tools and is_agent(work) else None
+    has_tools = card.tools and is_agent(work) and card.name not in run.engine.without_tools
+    toolbox = await _toolbox(run, job) if has_tools else None
     opening = with_files(work.messages, work.files) if work.files and toolbox is None else work.messages
     limit = output_limit(work, card)
     while True:
@@ -56,7 +57,13 @@ async def converse(run: BatchRun, job: Job, can_move: Callable[[], bool]) -> Sai
             least_reasoning=work.least_reasoning,
             extra=work.params,
         )
-        reply = await ask(run, job, attempt.model, chat, can_move=can_move)
+        try:
+            reply = await ask(run, job, attempt.model, chat, can_move=can_move)
+        except TakesNoTools:
+            if toolbox is None or transcript or run.tool_servers:
+                raise
+            run.engine.without_tools.add(card.name)
+            return await converse(run, job, can_move)
         message = reply.assistant_message()
         transcript.append(message)
         if reply.finish_reason == "length":
@@ -91,7 +98,7 @@ async def _toolbox(run: BatchRun, job: Job) -> Toolbox:
         with run.interrupts.waiting:
             return await run.engine.workshop.toolbox(job.work.files, run.tool_servers)
     except Refusal as error:
-        raise ToolsUnavailable(error.message) from None
+        raise Blocked(error.message) from None
 
 
 async def _run_tools(run: BatchRun, job: Job, toolbox: Toolbox, *, last_step: bool) -> None:

@@ -9,6 +9,7 @@ from dispatch.engine.batch_run import BatchRun
 from dispatch.engine.ending import Ending, Finish, save_progress
 from dispatch.engine.job import Answer, Job
 from dispatch.engine.judging import judge_for
+from dispatch.models import AttemptStatus
 from router.policy.choice import Choice
 from router.policy.events import Verdict
 from router.policy.grading import best_answer, grade_by_agreement
@@ -27,6 +28,8 @@ async def go_on(run: BatchRun, job: Job, ending: Ending) -> Ending:
     if not choices:
         return ending
     answers = {model: answers[model] for model in choices}
+    if ending.status != AttemptStatus.ANSWERED:
+        job.attempt.transcript.clear()  # if grading is interrupted, it must not resume as a whole answer
     checked = {
         model: Verdict(answer.passed, None, "check")
         for model, answer in answers.items()

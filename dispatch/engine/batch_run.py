@@ -19,6 +19,9 @@ class CapQueue:
     def __init__(self) -> None:
         self._waiting: deque[asyncio.Future[None]] = deque()
 
+    def __len__(self) -> int:
+        return len(self._waiting)
+
     async def wait(self) -> None:
         turn = asyncio.get_running_loop().create_future()
         self._waiting.append(turn)
@@ -43,3 +46,9 @@ class BatchRun:
     share: Share
     interrupts: Interrupts = field(default_factory=Interrupts)
     cap_queue: CapQueue = field(default_factory=CapQueue)
+    workers: set[asyncio.Task[None]] = field(default_factory=set)
+
+    @property
+    def is_last_hope(self) -> bool:
+        """Whether every worker but the one that asks is waiting for money."""
+        return len(self.cap_queue) + 1 >= len(self.workers)

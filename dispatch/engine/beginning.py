@@ -22,6 +22,7 @@ _TASKS = Columns(Task, "id", "status", "error", "attempt_count", "revision")
 class Beginning:
     job: Job
     call: CallStart
+    may_pause: bool = False  # if it cannot fit under a cap: no cheaper call of its batch is left to try
 
 
 def begin(transaction: Transaction, beginnings: list[Beginning]) -> list[Admission]:
@@ -33,8 +34,11 @@ def begin(transaction: Transaction, beginnings: list[Beginning]) -> list[Admissi
     _set_running(
         transaction, [job for job, given in admissions.items() if isinstance(given, Ticket)], statuses
     )
+    may_pause = {each.job for each in held if each.may_pause}
     capped = {
-        job.batch_id: given for job, given in admissions.items() if isinstance(given, OverCap) and given.final
+        job.batch_id: given
+        for job, given in admissions.items()
+        if isinstance(given, OverCap) and given.final and job in may_pause
     }
     if capped:
         balances = read_meters([batch_meter(batch_id) for batch_id in capped])

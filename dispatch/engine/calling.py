@@ -5,19 +5,19 @@ import random
 from collections.abc import Callable
 from typing import assert_never
 
+from dispatch.batches.demands import json_tokens, message_tokens
 from dispatch.engine.batch_run import BatchRun
 from dispatch.engine.beginning import BEGIN, Beginning
 from dispatch.engine.job import Called, Job
 from dispatch.engine.lanes import Lane
-from dispatch.engine.setbacks import Hopeless, ModelFailed, Suspended, Unavailable
+from dispatch.engine.setbacks import Hopeless, ModelFailed, Suspended, TakesNoTools, Unavailable
 from dispatch.ledger.admission import OverCap, Stopped, Throttled
 from dispatch.ledger.entries import CallStart, Ticket, input_bound
 from dispatch.models import AttemptStatus, Purpose
 from dispatch.wire.client import OnChunk
-from dispatch.wire.errors import ProviderError, Remedy
+from dispatch.wire.errors import NO_TOOLS, ProviderError, Remedy
 from dispatch.wire.reply import Reply
 from dispatch.wire.request import Chat, encode_request
-from router.policy.tokens import estimate_tokens
 from router.registry.catalog import Entry
 
 FAILURES_BEFORE_MOVING = 3
@@ -54,6 +54,8 @@ async def ask(
                     raise ModelFailed(error.message)
             case Remedy.GIVE_UP:
                 raise Hopeless(error.message)
+            case Remedy.OTHER_MODEL if error.code == NO_TOOLS:
+                raise TakesNoTools(error.message)
             case Remedy.OTHER_MODEL:
                 run.engine.callable(model)
                 job.failures += 1
@@ -94,11 +96,11 @@ async def _call(
         try:
             entry = engine.callable(model)  # much can change in a queue
             body = encode_request(entry, chat)
-            estimate = estimate_tokens(body.decode())
+            estimate = message_tokens(chat.messages) + (json_tokens(chat.tools) if chat.tools else 0)
             start = CallStart(
                 job.account, job.runner, purpose, entry, input_bound(body), estimate, chat.max_tokens
             )
-            admission = await engine.writer.post(BEGIN, Beginning(job, start))
+            admission = await engine.writer.post(BEGIN, Beginning(job, start, run.is_last_hope))
             if isinstance(admission, Ticket):
                 job.attempt.status = AttemptStatus.RUNNING
                 run.cap_queue.nudge()
@@ -122,7 +124,7 @@ async def _call(
 
 def _on_first_chunk(lane: Lane) -> OnChunk | None:
     """While a lane ramps up, an answer that has begun is enough to let another call go."""
-    if not lane.ramping:
+    if not lane.capacity.ramping:
         return None
     told = False
 

@@ -64,6 +64,8 @@ def _claim(claim: Claim) -> list[Job]:
             job, restarted_after = resumed[attempt.task_id]
             if attempt.id > restarted_after:
                 _recall(job, attempt)
+            else:
+                job.earlier_answer = _answer_of(attempt) or job.earlier_answer
     return jobs
 
 
@@ -84,10 +86,15 @@ def _recall(job: Job, stored: Attempt) -> None:
         )
         return
     job.tried.add(stored.model)
-    if stored.status == AttemptStatus.ANSWERED or stored.answer:
-        passed = {CheckStatus.PASSED.value: True, CheckStatus.FAILED.value: False}.get(stored.check_status)
-        whole = stored.status == AttemptStatus.ANSWERED
-        job.answers.append(Answer(stored.id, stored.model, stored.answer, whole, passed))
+    if answer := _answer_of(stored):
+        job.answers.append(answer)
+
+
+def _answer_of(stored: Attempt) -> Answer | None:
+    if not stored.answer:
+        return None
+    passed = {CheckStatus.PASSED.value: True, CheckStatus.FAILED.value: False}.get(stored.check_status)
+    return Answer(stored.id, stored.model, stored.answer, stored.status == AttemptStatus.ANSWERED, passed)
 
 
 def _claim_all(_: Transaction, claims: list[Claim]) -> list[list[Job]]:

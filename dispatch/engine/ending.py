@@ -89,7 +89,7 @@ def _end(transaction: Transaction, endings: list[Ending]) -> list[Try | None]:
         for (job, choice), decision in zip(moves, decisions, strict=True)
     }
     _move_tasks(transaction, held, statuses, following)
-    _note_parked(held)
+    _note_parked(transaction, held)
     _weigh_checks(transaction, held)
     conclude(transaction, {each.job.batch_id for each in held})
     return [following.get(each.job) for each in endings]
@@ -214,7 +214,7 @@ def _move_tasks(
     tally.write()
 
 
-def _note_parked(endings: list[Ending]) -> None:
+def _note_parked(transaction: Transaction, endings: list[Ending]) -> None:
     parked = {
         (each.job.batch_id, each.then)
         for each in endings
@@ -222,7 +222,7 @@ def _note_parked(endings: list[Ending]) -> None:
     }
     for batch_id, release in parked:
         running = Batch.objects.filter(id=batch_id, status="running")
-        running.update(reason=release.reason)
+        running.filter(reason="").update(reason=release.reason, paused_config=transaction.config_revision)
         if release.until is not None:
             until = datetime.fromtimestamp(release.until, UTC)
             running.filter(Q(resume_at=None) | Q(resume_at__gt=until)).update(resume_at=until)

@@ -6,10 +6,10 @@ from collections import Counter
 from functools import partial
 
 from dispatch.engine.batch_run import BatchRun
+from dispatch.engine.capacity import FIRST_LIMIT
 from dispatch.engine.claiming import CLAIM, Claim
 from dispatch.engine.interrupts import Stop
 from dispatch.engine.job import Job
-from dispatch.engine.lanes import FIRST_LIMIT
 from dispatch.engine.survey import Standing
 from dispatch.engine.worker import work_on
 from dispatch.ledger.writer import WriterClosed
@@ -28,13 +28,12 @@ class Feeder:
         self._ready: set[str] = set()  # providers that have tasks in the queue
         self._claiming: set[str] = set()
         self._held: Counter[str] = Counter()
-        self._workers: set[asyncio.Task[None]] = set()
         self._standing = Standing(BatchStatus.RUNNING)
         self._seen_checks = True
 
     @property
     def idle(self) -> bool:
-        return not self._workers and not self._claiming
+        return not self.run.workers and not self._claiming
 
     def offer(self, standing: Standing) -> None:
         self._ready, self._standing = set(standing.providers), standing
@@ -48,9 +47,9 @@ class Feeder:
         if provider not in self._ready or provider in self._claiming or run.interrupts.stop_asked != Stop.NO:
             return
         slots = self._slots(provider)
-        spare = max(16, slots // 2)  # some will be backing off, or in tools and checks
+        spare = max(32, slots // 2)  # some will be backing off, or in tools and checks
         if self._seen_checks and not self._standing.checks_trusted:
-            slots, spare = min(slots, ON_PROBATION), 0
+            slots, spare = ON_PROBATION, 0
         elif (evidence := self._standing.evidence) is not None and evidence < slots:
             slots, spare = min(slots, max(ON_PROBATION, evidence)), 0
         room = slots + spare - self._held[provider]
@@ -64,11 +63,11 @@ class Feeder:
         entry = engine.router.catalog.providers.get(provider)
         if entry is None:
             return FIRST_LIMIT
-        lane = engine.lanes.of(entry)
+        capacity = engine.lanes.of(entry).capacity
         if wanted is None:
-            return int(lane.limit)
-        lane.start_at(wanted)
-        return min(wanted, int(lane.limit))
+            return capacity.limit
+        capacity.start_at(wanted)
+        return min(wanted, capacity.limit)
 
     def _start(self, claim: Claim, claimed: "asyncio.Future[list[Job]]") -> None:
         provider = claim.provider
@@ -84,11 +83,11 @@ class Feeder:
         self._held[provider] += len(jobs)
         for job in jobs:
             worker = asyncio.create_task(work_on(self.run, job))
-            self._workers.add(worker)
+            self.run.workers.add(worker)
             worker.add_done_callback(partial(self._finished, provider))
         self._top_up(provider)
 
     def _finished(self, provider: str, worker: "asyncio.Task[None]") -> None:
-        self._workers.discard(worker)
+        self.run.workers.discard(worker)
         self._held[provider] -= 1
         self._top_up(provider)

@@ -70,6 +70,7 @@ class Job:
     contenders: tuple[str, ...] = ()  # in an audition, the models that are all to answer
     tried: set[str] = field(default_factory=set)
     answers: list[Answer] = field(default_factory=list)
+    earlier_answer: Answer | None = None  # from before a retry or a re-run, kept if this one gets none
     failures: int = 0  # failed calls, over all models, against the batch's `tries`
 
     @property

@@ -15,7 +15,7 @@ from dispatch.engine.batch_run import BatchRun
 from dispatch.engine.calling import ask
 from dispatch.engine.ending import save_progress
 from dispatch.engine.job import Job, Message
-from dispatch.engine.setbacks import ModelFailed, Unavailable
+from dispatch.engine.setbacks import Blocked, ModelFailed, Unavailable
 from dispatch.models import Purpose
 from dispatch.wire.request import Chat
 
@@ -34,12 +34,19 @@ def judge_for(run: BatchRun, job: Job) -> Judge:
 
 
 async def _ask_judge(run: BatchRun, job: Job, messages: list[Message]) -> str:
+    """A judge that is only away for now is waited for. Otherwise every answer would get through unjudged."""
     engine = run.engine
-    entry = pick_judge(engine.router, run.options, message_tokens(messages), engine.out_of_reach())
-    if entry is None:
-        raise JudgeUnavailable("No model is available to judge.")
-    chat = Chat(messages, min(JUDGE_OUTPUT_LIMIT, entry.card.max_tokens), least_reasoning=True)
+    while entry := pick_judge(engine.router, run.options, message_tokens(messages), engine.out_of_reach()):
+        chat = Chat(messages, min(JUDGE_OUTPUT_LIMIT, entry.card.max_tokens), least_reasoning=True)
+        try:
+            return (await ask(run, job, entry.card.name, chat, Purpose.JUDGE)).text
+        except Unavailable as reason:
+            if run.options.judge or entry.provider.builtin:
+                raise Blocked(f"The judge cannot be called. {reason}", reason.until) from None
+        except ModelFailed as error:
+            raise JudgeUnavailable(str(error)) from None
     try:
-        return (await ask(run, job, entry.card.name, chat, Purpose.JUDGE)).text
-    except (ModelFailed, Unavailable) as error:
-        raise JudgeUnavailable(str(error)) from None
+        engine.callable(run.options.judge or job.attempt.model)
+    except Unavailable as reason:
+        raise Blocked(f"The judge cannot be called. {reason}", reason.until) from None
+    raise JudgeUnavailable("No model can take so long an answer.")

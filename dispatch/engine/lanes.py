@@ -6,10 +6,9 @@ import time
 from collections import deque
 from dataclasses import dataclass
 
+from dispatch.engine.capacity import Capacity
 from router.registry.catalog import ProviderEntry
 
-FIRST_LIMIT = 32
-HIGHEST_LIMIT = 1_000
 # A provider that asks for a longer wait than this has its tasks moved or parked.
 LONG_WAIT_SECONDS = 60.0
 
@@ -23,30 +22,18 @@ class Share:
 
 
 class Lane:
-    """Finds a provider's limit: grows fast until the first refusal, then feels its way a call at a time."""
-
     def __init__(self, provider: ProviderEntry) -> None:
-        self.stated_limit = provider.max_concurrency
-        self.limit = float(provider.max_concurrency or FIRST_LIMIT)
+        self.capacity = Capacity(provider.max_concurrency)
         self.in_flight = 0
         self.wait_until = 0.0
         self.halted = ""  # set the moment that a call finds the key or the credit gone
-        self._ceiling = provider.max_concurrency or HIGHEST_LIMIT
-        self.ramping = True
         self._refusals_in_a_row = 0
-        self._answers_since_trouble = 0
         self._waiting: dict[Share, deque[asyncio.Future[None]]] = {}
         self._timer: asyncio.TimerHandle | None = None
 
     @property
     def long_wait(self) -> bool:
         return self.wait_until - time.time() > LONG_WAIT_SECONDS
-
-    def start_at(self, limit: int) -> None:
-        """Takes a batch's stated concurrency on trust, unless the provider has already objected."""
-        if self.ramping:
-            self._ceiling = self.stated_limit or max(self._ceiling, limit)
-            self.limit = min(self._ceiling, max(self.limit, limit))
 
     def line_up(self, share: Share) -> asyncio.Future[None]:
         turn = asyncio.get_running_loop().create_future()
@@ -57,22 +44,12 @@ class Lane:
     def accepted(self) -> None:
         """A call was answered, or began to be."""
         self._refusals_in_a_row = 0
-        self._answers_since_trouble += 1
-        if self._waiting:
-            step = 1.0 if self.ramping else 1 / self.limit
-            self.limit = min(self._ceiling, self.limit + step)
-            self.grant()
-
-    def congested(self) -> None:
-        """Overload shows as refusals in clusters. Lone ones, which some providers scatter, pass."""
-        if self.ramping or self._answers_since_trouble < self.limit / 2:
-            self.limit = max(1.0, self.limit - 1)
-        self.ramping = False
-        self._answers_since_trouble = 0
+        self.capacity.answered(wanted_more=bool(self._waiting))
+        self.grant()
 
     def refused(self, retry_after: float | None) -> float:
         """The provider said to slow down. Returns when it may next be called."""
-        self.congested()
+        self.capacity.refused()
         now = time.time()
         # Calls that left together are refused together, and count once.
         if now >= self.wait_until:
@@ -96,7 +73,7 @@ class Lane:
             if self._timer is None:
                 self._timer = asyncio.get_running_loop().call_later(wait, self._wake)
             return
-        while self.in_flight < int(self.limit):
+        while self.in_flight < self.capacity.limit:
             share = next((s for s in self._waiting if s.limit is None or s.in_flight < s.limit), None)
             if share is None:
                 return
@@ -120,7 +97,7 @@ class Lanes:
 
     def of(self, provider: ProviderEntry) -> Lane:
         lane = self._lanes.get(provider.key)
-        if lane is None or lane.stated_limit != provider.max_concurrency:
+        if lane is None or lane.capacity.stated != provider.max_concurrency:
             lane = self._lanes[provider.key] = Lane(provider)
         return lane
 

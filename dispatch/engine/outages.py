@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, field
 
 TASKS_IN_A_ROW = 30
+TASKS_IN_A_ROW_AFTER_A_REST = 5
 FIRST_REST_SECONDS = 15.0
 LONGEST_REST_SECONDS = 900.0
 
@@ -28,7 +29,7 @@ class Outages:
         if outage.until > time.time():
             return
         outage.tasks.add(task_id)
-        if len(outage.tasks) >= TASKS_IN_A_ROW:
+        if len(outage.tasks) >= (TASKS_IN_A_ROW_AFTER_A_REST if outage.rests else TASKS_IN_A_ROW):
             rest = min(FIRST_REST_SECONDS * 2 ** min(outage.rests, 10), LONGEST_REST_SECONDS)
             self._by_model[model] = Outage(error, time.time() + rest, outage.rests + 1)
 

@@ -15,7 +15,7 @@ from dispatch.ledger.writer import Writer
 from dispatch.live.streams import Streams
 from dispatch.tools.toolbox import Workshop
 from dispatch.wire.client import OnChunk, ProviderClient
-from dispatch.wire.errors import ProviderError, Remedy
+from dispatch.wire.errors import NO_TOOLS, ProviderError, Remedy
 from dispatch.wire.reply import Reply
 from router.learning.routing import Router, current_router
 from router.registry.catalog import Entry
@@ -35,6 +35,7 @@ class Engine:
     lanes: Lanes = field(default_factory=Lanes)
     outages: Outages = field(default_factory=Outages)
     streams: Streams = field(default_factory=Streams)
+    without_tools: set[str] = field(default_factory=set)  # models whose server has refused them
 
     def callable(self, model: str) -> Entry:
         """The model's entry, or Unavailable with why it cannot be called now."""
@@ -68,7 +69,7 @@ class Engine:
 
     def not_instead_of(self, model: str) -> set[str]:
         """The models that a task cannot move to from this one."""
-        excluded = self.out_of_reach() | {model}
+        excluded = self.out_of_reach()
         if not model.startswith(f"{BUILTIN}/"):
             # A missing key must never hand paid work to the tiny models.
             excluded |= {card.name for card in self.router.catalog.cards if card.provider == BUILTIN}
@@ -126,10 +127,10 @@ class Engine:
             return lane.refused(error.retry_after)
         elif error.remedy is Remedy.PAUSE_PROVIDER:
             lane.halted = error.message
-        elif error.remedy is Remedy.RETRY or error.status in (403, 404):
+        elif error.remedy is Remedy.RETRY or (error.status in (403, 404) and error.code != NO_TOOLS):
             self.outages.failed(entry.card.name, task_id, error.message)
             if error.timed_out:
-                lane.congested()
+                lane.capacity.refused()
         return 0.0
 
 

@@ -14,12 +14,11 @@ _NEXT_PROVIDER = (
     "SELECT provider FROM dispatch_task WHERE batch_id = %s AND queue = 'ready' AND provider > %s "
     "ORDER BY provider LIMIT 1"
 )
-# These pauses end when their time comes, or when an admin changes a limit, a key or a provider.
+# Parked tasks and these pauses end when their time comes, or when an admin changes a limit or a provider.
 _DUE = """
-    SELECT id FROM dispatch_batch
-    WHERE (status = 'running' AND resume_at <= %s) OR (
-        status = 'paused' AND pause IN ('daily_limit', 'key_limit', 'provider')
-        AND (resume_at <= %s OR paused_config < %s)
+    SELECT id FROM dispatch_batch WHERE (resume_at <= %s OR paused_config < %s) AND (
+        (status = 'running' AND reason <> '')
+        OR (status = 'paused' AND pause IN ('daily_limit', 'key_limit', 'provider'))
     )
 """
 _STANDINGS = """
@@ -46,9 +45,7 @@ def survey(
     """The running batches that this runner may work on, and the batches in `also` whatever their status."""
     scope = "" if only is None else f" AND id IN {among(list(only))}"
     now = connection.ops.adapt_datetimefield_value(timezone.now())
-    for (batch_id,) in select(
-        f"SELECT id FROM ({_DUE}) AS due WHERE TRUE{scope}", [now, now, config_revision]
-    ):
+    for (batch_id,) in select(_DUE + scope, [now, config_revision]):
         wake(batch_id)
     rows = select(f"{_STANDINGS} WHERE (status = 'running'{scope}) OR id IN {among(also)}")
     standings = {}

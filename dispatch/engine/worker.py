@@ -13,7 +13,7 @@ from dispatch.engine.calling import FAILURES_BEFORE_MOVING
 from dispatch.engine.ending import END, Ending, Finish, Release
 from dispatch.engine.job import Answer, Job
 from dispatch.engine.judging import check
-from dispatch.engine.setbacks import Hopeless, ModelFailed, Suspended, ToolsUnavailable, Unavailable
+from dispatch.engine.setbacks import Blocked, Hopeless, ModelFailed, Suspended, Unavailable
 from dispatch.ledger.writer import WriterClosed
 from dispatch.models import AttemptStatus
 from router.policy.choice import Choice
@@ -44,10 +44,12 @@ async def work_on(run: BatchRun, job: Job) -> None:
 async def _step(run: BatchRun, job: Job) -> Ending:
     try:
         ending = await _attempt(run, job)
-        if job.contenders and not isinstance(ending.then, Release):
+        if job.contenders:
             return await auditioning.go_on(run, job, ending)
     except Suspended:
         return Ending(job, AttemptStatus.SUSPENDED, Release())
+    except Blocked as reason:
+        return Ending(job, AttemptStatus.SUSPENDED, Release(str(reason), reason.until))
     return ending
 
 
@@ -58,21 +60,20 @@ async def _attempt(run: BatchRun, job: Job) -> Ending:
     try:
         said = await converse(run, job, can_move=lambda: fall_back() is not None)
         result = None if said.cut_short else await check(run, job, said.text)
-    except ToolsUnavailable as reason:
-        return Ending(job, AttemptStatus.SUSPENDED, Release(str(reason)))
     except Unavailable as reason:
         if choice := fall_back():
             return Ending(job, AttemptStatus.ERROR, choice, error=str(reason))
-        return Ending(job, AttemptStatus.SUSPENDED, Release(str(reason), reason.until))
+        raise
     except Hopeless as reason:
         return _failed(job, AttemptStatus.ERROR, str(reason))
     except ModelFailed as reason:
         return _failed(job, AttemptStatus.ERROR, str(reason), fall_back())
 
     if said.cut_short and not said.text.strip():
-        # Paid for in full with nothing to show, so it uses up as many tries as a model is given.
+        # Paid for in full with nothing to show, so it uses up as many tries as a model is given. And since
+        # the next may do the same, that must not be a dearer one.
         job.failures += FAILURES_BEFORE_MOVING
-        return _failed(job, AttemptStatus.TRUNCATED, said.cut_short, fall_back())
+        return _failed(job, AttemptStatus.TRUNCATED, said.cut_short, fall_back(no_dearer=True))
 
     passed = result.passed if result else None
     answer = Answer(attempt.id, attempt.model, said.text, not said.cut_short, passed)
@@ -87,17 +88,25 @@ async def _attempt(run: BatchRun, job: Job) -> Ending:
 
 def _failed(job: Job, status: AttemptStatus, error: str, instead: Choice | None = None) -> Ending:
     return Ending(
-        job, status, instead or Finish(job.answers[-1] if job.answers else None, error), error=error
+        job,
+        status,
+        instead or Finish(job.answers[-1] if job.answers else job.earlier_answer, error),
+        error=error,
     )
 
 
-def _next_model(run: BatchRun, job: Job, chooser: Literal["escalation", "fallback"]) -> Choice | None:
+def _next_model(
+    run: BatchRun, job: Job, chooser: Literal["escalation", "fallback"], *, no_dearer: bool = False
+) -> Choice | None:
     if job.attempt.chooser == "pinned" or (chooser == "fallback" and job.failures >= run.options.tries):
         return None
     engine = run.engine
-    excluded = job.tried | engine.not_instead_of(job.attempt.model)
+    barred = engine.not_instead_of(job.attempt.model)
+    if no_dearer and (own := engine.router.catalog.entries.get(job.attempt.model)):
+        cards = engine.router.catalog.cards
+        barred |= {card.name for card in cards if card.output_price > own.card.output_price}
     demand = demand_of(job.work, run.options)
     left = max(0, demand.escalations - len(job.answers))
-    demand = replace(demand, excluded=frozenset(excluded), escalations=left)
-    choice = engine.router.reroute(demand, run.routing, chooser)
+    demand = replace(demand, excluded=frozenset({*job.tried, job.attempt.model}), escalations=left)
+    choice = engine.router.reroute(demand, run.routing, chooser, barred)
     return choice if choice.model else None

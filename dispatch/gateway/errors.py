@@ -67,9 +67,11 @@ def rate_limited(message: str, until: float) -> GatewayError:
 def over_cap(refusal: OverCap) -> GatewayError:
     cap = refusal.cap
     name = "This key's spending limit" if cap.cause == Pause.KEY_LIMIT else "The installation's daily limit"
+    advice = " A lower max_tokens may fit." if refusal.committed < cap.limit else ""
     message = (
-        f"{name} of {show(cap.limit)} is reached: {show(refusal.committed)} is spent, and this request could "
-        f"cost up to {show(refusal.needed)}. It resets at {cap.resets_at:%Y-%m-%dT%H:%M:%SZ}."
+        f"{name} of {show(cap.limit)} has too little left: {show(refusal.committed)} is spent, and "
+        f"this request could cost up to {show(refusal.needed)}. "
+        f"It resets at {cap.resets_at:%Y-%m-%dT%H:%M:%SZ}.{advice}"
     )
     return GatewayError(
         429, message, "insufficient_quota", retry_at=cap.resets_at.timestamp() if cap.resets_at else None

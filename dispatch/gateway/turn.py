@@ -198,8 +198,9 @@ class Turn:
         settled = self.relay.committed or self.work.pinned or self.conversation.bound_to_its_provider
         if settled or len(job.tried) >= MOST_MODELS:
             return None
-        excluded = frozenset(job.tried | self.engine.not_instead_of(job.attempt.model))
-        choice = self.engine.router.reroute(replace(self.demand, excluded=excluded), self.options, "fallback")
+        demand = replace(self.demand, excluded=frozenset({*job.tried, job.attempt.model}))
+        barred = self.engine.not_instead_of(job.attempt.model)
+        choice = self.engine.router.reroute(demand, self.options, "fallback", barred)
         return choice if choice.model else None
 
     async def _store(self, job: Job, reply: Reply) -> None:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from itertools import chain
 
 from dispatch.ledger.entries import CallStart, Ticket
 from dispatch.ledger.meters import (
@@ -36,6 +37,8 @@ class Cap:
     meter: str
     limit: Nanos
     resets_at: datetime | None = None
+    # The safety cap guards against a wrong quote, so it counts this and not what cut calls hold.
+    only_cost: Nanos | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +71,9 @@ def admit(transaction: Transaction, starts: Sequence[CallStart]) -> list[Admissi
     day = now.date()
     caps = _caps_of_open_batches({start.account.batch_id for start in starts}, day)
     balances = read_meters({cap.meter for each in caps.values() for cap in each})
+    for cap in chain.from_iterable(caps.values()):
+        if cap.only_cost is not None:
+            balances[cap.meter].committed = cap.only_cost
     throttles = Throttles(now.timestamp())
     moves: defaultdict[str, Balance] = defaultdict(Balance)
     rows: list[Row] = []
@@ -117,14 +123,18 @@ def _caps_of_open_batches(batch_ids: set[int], day: date) -> dict[int, list[Cap]
         resets_at = period_end(ApiKey.Period.DAY, day)
         shared.append(Cap(Pause.DAILY_LIMIT, day_meter(day), limit_to_nanos(daily_limit), resets_at))
     rows = select(
-        'SELECT b.id, b.cap, k.id, k."limit", k.period FROM dispatch_batch b '
+        'SELECT b.id, b.cap, b.budget, b.cost, k.id, k."limit", k.period FROM dispatch_batch b '
         "LEFT JOIN dispatch_apikey k ON k.id = b.api_key_id "
         f"WHERE b.id IN {among(list(batch_ids))} AND (b.status = %s OR b.is_gateway)",
         [BatchStatus.RUNNING.value],
     )
     caps: dict[int, list[Cap]] = {}
-    for batch_id, cap, key_id, key_limit, period in rows:
-        caps[batch_id] = own = [] if cap is None else [Cap(Pause.BUDGET, batch_meter(batch_id), cap)]
+    for batch_id, cap, budget, cost, key_id, key_limit, period in rows:
+        own = caps[batch_id] = []
+        if cap is not None:
+            own.append(
+                Cap(Pause.BUDGET, batch_meter(batch_id), cap, only_cost=cost if budget is None else None)
+            )
         if key_limit is not None:
             own.append(
                 Cap(Pause.KEY_LIMIT, key_meter(key_id, period, day), key_limit, period_end(period, day))

@@ -1,5 +1,6 @@
 """What goes into a ledger row, before the call and after it."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -11,8 +12,9 @@ from router.policy.tokens import estimate_tokens
 from router.pricing.tariff import Bill, Tokens
 from router.registry.catalog import Entry
 
-# An image given by URL adds a few bytes to the request, and up to about this many tokens to the bill.
+# An image is billed by its pixels, whatever bytes it takes in the request: up to about this many tokens.
 TOKENS_PER_IMAGE = 50_000
+_IMAGE = re.compile(rb'"image_url":\{[^{}]*\}')
 
 
 @dataclass(slots=True)
@@ -67,7 +69,8 @@ class CallEnd:
 
 def input_bound(body: bytes) -> int:
     """A token is at least a byte, so the request's size bounds its input."""
-    return len(body) + TOKENS_PER_IMAGE * body.count(b'"url":"http')
+    text, images = _IMAGE.subn(b"", body)
+    return len(text) + TOKENS_PER_IMAGE * images
 
 
 def end_of(
@@ -103,13 +106,18 @@ def end_of(
         status = CallStatus.CUT
     else:
         status = CallStatus.OK if error is None else CallStatus.ERROR
+    most = ticket.reserved
+    if cut and error is not None and error.status is not None and reply.http_status == 200:
+        # The provider itself ended the answer with an error, so it is not still writing.
+        written = min(start.output_limit, len(_written(reply).encode()) + len(reply.reasoning.encode()))
+        most = min(most, start.entry.tariff.worst_case(start.input_bound, written, ticket.started_at).cost)
     return CallEnd(
         ticket,
         status,
         tokens,
         bill,
         basis,
-        held=max(0, ticket.reserved - bill.cost) if cut else 0,
+        held=max(0, most - bill.cost) if cut else 0,
         http_status=reply.http_status or None,
         duration_ms=round(seconds * 1000),
         raw_usage=usage.raw if usage else "",
@@ -119,6 +127,9 @@ def end_of(
 
 def _estimate(start: CallStart, reply: Reply) -> Tokens:
     reasoning = estimate_tokens(reply.reasoning) if reply.reasoning else 0
-    written = reply.text + "".join(call.name + call.arguments for call in reply.tool_calls)
-    output = min(start.output_limit, reasoning + (estimate_tokens(written) if written else 0))
+    output = min(start.output_limit, reasoning + estimate_tokens(_written(reply)))
     return Tokens(input=start.input_estimate, output=output, reasoning=min(reasoning, output))
+
+
+def _written(reply: Reply) -> str:
+    return reply.text + "".join(call.name + call.arguments for call in reply.tool_calls)

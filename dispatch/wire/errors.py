@@ -11,6 +11,7 @@ import msgspec
 from dispatch.wire.retry_after import retry_after
 
 _MAX_MESSAGE = 500
+NO_TOOLS = "tools_unsupported"  # an error's code
 
 
 class Remedy(StrEnum):
@@ -87,6 +88,12 @@ _TOO_LONG = _any_of(
     r"context[_ ](length|size|window)|prompt (is )?too long|request too large",
     r"input token count .{0,30}exceeds|token limit reached",
 )
+# As Ollama, vLLM, llama.cpp and OpenRouter say it.
+_NO_TOOLS = _any_of(
+    r"not support (tools|tool[ _](use|call)|function[ _]call)",
+    r"(tools|tool[ _](use|call\w*)|function[ _]call\w*) (is|are) not (supported|enabled)",
+    r"enable-auto-tool-choice|tools param requires|no endpoints found that support tool",
+)
 _MODEL_CANNOT = _any_of(
     r"unsupported|not support|unrecognized request argument|content[_ ](filter|policy)|data_inspection",
     r"model_not_found|not a valid model|model not exist|invalid model|max_(completion_)?tokens",
@@ -149,6 +156,8 @@ def _classified(
     message: str, status: int, complaint: _Complaint, headers: Mapping[str, str]
 ) -> ProviderError:
     wait = retry_after(headers, complaint.message[:2000], rate_limited=status == 429)
+    if _NO_TOOLS.search(complaint.message[:2000]):
+        return ProviderError(message, Remedy.OTHER_MODEL, status=status, code=NO_TOOLS)
     remedy = _remedy(status, complaint, asked_to_wait=wait is not None)
     if remedy is Remedy.PAUSE_PROVIDER and complaint.upstream:
         remedy = Remedy.OTHER_MODEL  # not our key and not our account

@@ -1,7 +1,7 @@
 """The router as it stands now: the registry, the rankings and the learner's belief, in one snapshot."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -60,11 +60,22 @@ class Router:
         return plan
 
     def reroute(
-        self, demand: Demand, options: RouteOptions, chooser: Literal["escalation", "fallback"]
+        self,
+        demand: Demand,
+        options: RouteOptions,
+        chooser: Literal["escalation", "fallback"],
+        barred: Collection[str] = (),
     ) -> Choice:
+        """`demand.excluded` are the models that failed the task. `barred` ones are only not to be had."""
+        cards = self.catalog.cards
+        if any(card.name in barred and not card.unavailable for card in cards):
+            cards = tuple(
+                replace(card, unavailable="it cannot take over just now") if card.name in barred else card
+                for card in cards
+            )
         return reroute(
             demand,
-            self.catalog.cards,
+            cards,
             options,
             chooser=chooser,
             mode=self._mode,

@@ -46,6 +46,9 @@ def why_none(cards: Sequence[ModelCard], demand: Demand, providers: Providers) -
     if not allowed:
         return f"The allowed providers ({_listed(providers or frozenset())}) have no models. Allow another."
     fit = [card for card in allowed if not why_unfit(card, demand, providers)]
+    fit.sort(
+        key=lambda card: "paused" not in card.unavailable
+    )  # that one was connected, so it is the one meant
     way_out = f" {fit[0].name} could serve it, but is unavailable: {fit[0].unavailable}." if fit else ""
     left = [card for card in allowed if not card.unavailable]
     if not left:

@@ -117,6 +117,8 @@ def test_a_failed_check_escalates_and_both_answers_are_rated(rig):
     assert (result["status"], result["model"]) == ("done", f"{key}/big")
     path = [(each["chooser"], each["answer"], each["check"]) for each in rig.attempts(result)]
     assert path == [("rules", "400", "failed"), ("escalation", "391", "passed")]
+    why = rig.get(f"/decisions/{rig.attempts(result)[1]['id']}")["rationale"]
+    assert why.startswith(f"{key}/small failed the check")
     assert [rig.rankings()[f"{key}/{name}"]["success_rate"] for name in ("small", "big")] == [0, 1]
 
 
@@ -161,3 +163,36 @@ def test_a_check_that_fails_everything_pauses_the_batch_early(rig):
 
     rig.act(batch["id"], "resume")
     assert rig.wait(batch["id"])["counts"]["failed"] == 500
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        Fail(400, "registry.example/library/tiny does not support tools"),
+        Fail(400, '"auto" tool choice requires --enable-auto-tool-choice and --tool-call-parser to be set'),
+        Fail(500, "tools param requires --jinja flag"),
+    ],
+)
+def test_a_server_that_refuses_tools_is_asked_again_without_them(rig, refusal):
+    rig.connect(["big"], maxConcurrency=1)
+    rig.provider.script = lambda request: refusal if request.tools else "Fine."
+    assert rig.run(numbered(2), mode=None)["counts"]["done"] == 2
+    calls = rig.provider.count
+    rig.run(numbered(2, "Later"), mode=None)
+    assert rig.provider.count == calls + 2
+
+
+def test_answers_wait_for_a_judge_that_is_away_and_are_not_bought_again(rig):
+    answering, judging = rig.connect(["small"]), rig.connect(["big"])
+    rig.provider.script = lambda request: Fail(402) if request.provider == judging else "Garbage."
+    tasks = numbered(3, model=f"{answering}/small", check={"type": "rubric", "value": "It rhymes."})
+    batch = rig.run(tasks, judge=f"{judging}/big")
+    assert (batch["status"], batch["counts"]["waiting"]) == ("paused", 3)
+    assert "judge" in batch["reason"]
+
+    rig.provider.script = "VERDICT: FAIL"
+    rig.act(batch["id"], "resume")
+    assert [(each["status"], each["answer"]) for each in rig.results(rig.wait(batch["id"]))] == [
+        ("failed", "Garbage.")
+    ] * 3
+    assert sum(request.provider == answering for request in rig.provider.requests) == 3

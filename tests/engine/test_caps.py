@@ -145,3 +145,45 @@ def test_a_keys_providers_bind_fallbacks_and_judges(rig):
     )
     assert [result["status"] for result in rig.results(batch)] == ["failed", "done"]
     assert [request.provider for request in rig.provider.requests] == [allowed] * 3
+
+
+def test_cut_calls_do_not_use_up_the_safety_cap(rig):
+    rig.connect(["big"])
+    rig.provider.script = lambda r: "Fine." if r.number % 2 else Answer("cut short", after=1, then="close")
+    batch = rig.run(numbered(100), max_tokens=8_000, tries=100)
+    assert (batch["status"], batch["counts"]["done"]) == ("done", 100)
+    assert Decimal(batch["possibly_billed"]) > 5
+
+
+def test_a_call_that_its_provider_ends_with_an_error_holds_only_what_it_wrote(rig):
+    rig.connect([THREE_CENTS])
+    rig.provider.queue(Answer("two words", after=2, then=Fail(503)))
+    failed, _ = rig.calls(rig.run(numbered(1), max_tokens=3_000))
+    assert Decimal(failed["cost"]) + Decimal(failed["possibly_billed"]) == len("two words") * Decimal(
+        "0.00001"
+    )
+
+
+def test_tasks_that_fit_a_budget_run_though_one_does_not(rig):
+    rig.connect([THREE_CENTS], maxConcurrency=1)
+    tasks = [{"prompt": "Vast", "max_tokens": 8_000}, *numbered(3)]
+    batch = rig.run(tasks, budget="0.05")
+    assert (batch["pause"], batch["counts"]["done"]) == ("budget", 3)
+    assert "max_tokens" in batch["reason"]
+
+
+def test_an_inline_image_is_reserved_as_an_image_and_not_by_its_bytes(rig):
+    rig.connect(["big"])
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64," + "A" * 3_000_000}}
+    [call] = rig.calls(rig.run([{"messages": [{"role": "user", "content": [image]}]}], budget="0.20"))
+    assert call["status"] == "ok"
+
+
+def test_a_restricted_key_cannot_spend_through_anothers_batch(rig):
+    key = rig.connect(["big"])
+    batch = rig.run(numbered(1))
+    secret = rig.call("POST", "/keys", {"name": "limited", "limit": "0.01"}, status=201)["key"]
+    as_key = {"headers": {"Authorization": f"Bearer {secret}"}, "status": 403}
+    rig.call("POST", f"/tasks/{rig.results(batch)[0]['task_id']}/rerun", {"model": f"{key}/big"}, **as_key)
+    rig.call("POST", f"/batches/{batch['id']}/resume", {"budget": "9999"}, **as_key)
+    rig.call("POST", f"/batches/{batch['id']}/retry", **as_key)

@@ -99,3 +99,16 @@ def test_deleting_a_batchs_text_keeps_its_costs(rig):
     assert not any(marker.encode() in file.read_bytes() for file in rig.site.home.path.glob("swarm.sqlite3*"))
     rig.assert_books_balance(batch)
     rig.call("POST", f"/batches/{batch['id']}/retry", status=409)
+
+
+def test_a_rerun_or_retry_that_gets_no_answer_keeps_the_earlier_one(rig):
+    key = rig.connect(["big"])
+    rig.provider.queue("Paid for.", Fail(400), Fail(402))
+    batch = rig.run(numbered(1))
+    rig.call("POST", f"/tasks/{rig.results(batch)[0]['task_id']}/rerun", {"model": f"{key}/big"})
+    [result] = rig.results(rig.wait(batch["id"]))
+    assert (result["status"], result["answer"]) == ("failed", "Paid for.")
+
+    rig.run(numbered(1, "Finds the credit gone"))
+    assert "paused" in rig.call("POST", f"/batches/{batch['id']}/retry", status=409)["error"]["message"]
+    assert rig.results(batch)[0]["answer"] == "Paid for."

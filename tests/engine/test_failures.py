@@ -183,3 +183,35 @@ def test_a_long_prompt_never_goes_to_a_small_window_even_as_a_fallback(rig):
     long, too_long = rig.results(rig.run(tasks))
     assert [request.model for request in rig.provider.requests] == ["big"]
     assert (long["status"], too_long["status"], too_long["model"]) == ("failed", "failed", None)
+
+
+def test_an_outage_is_noticed_at_low_concurrency_too(rig):
+    rig.connect(["big"], maxConcurrency=2)
+    rig.provider.script = Fail(503)
+    batch = rig.run(numbered(100))
+    assert (batch["status"], batch["counts"]["failed"]) == ("paused", 0)
+
+
+def test_parked_tasks_go_on_as_soon_as_their_provider_is_resumed(rig):
+    broke, working = rig.connect(["big"]), rig.connect(["big"])
+    rig.provider.script = lambda request: Fail(402) if request.provider == broke else Hang()
+    batch_id = rig.submit([{"prompt": key, "model": f"{key}/big"} for key in (broke, working)])
+    eventually(lambda: "paused" in (rig.batch(batch_id)["reason"] or ""))
+
+    rig.provider.script = "Fine."
+    rig.call("POST", f"/providers/{broke}/resume")
+    eventually(lambda: rig.batch(batch_id)["counts"]["done"] == 1)
+
+
+def test_an_empty_answer_is_not_bought_again_from_a_dearer_model(rig):
+    cheap = {
+        "id": "cheap",
+        "name": "Cheap",
+        "speed": 10,
+        "cost": 10,
+        "price": {"input": "0.1", "output": "0.4"},
+    }
+    rig.connect([cheap, "big"])
+    rig.provider.script = Answer("", reasoning="hm", finish="length")
+    assert rig.run(numbered(1, kind="fast"))["counts"]["failed"] == 1
+    assert [request.model for request in rig.provider.requests] == ["cheap"]

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.support.provider import Answer
+from tests.support.provider import Answer, Fail
 from tests.support.rig import numbered
 
 
@@ -97,3 +97,14 @@ def test_a_batch_with_checks_moves_its_waiting_tasks_off_a_model_that_fails_them
     assert served_by(rig.call("POST", "/preview", rig.spec(tasks, **options))["tasks"])["dear"] > 300
     assert served_by(rig.results(rig.run(tasks, **options)))["dear"] < 200
     assert rig.provider.count == 500
+
+
+def test_credit_running_out_in_an_audition_fails_nothing(rig):
+    rig.connect(FIELD)
+    rig.provider.script = lambda request: "right" if request.number <= 28 else Fail(402)
+    batch = rig.run([*numbered(100), {"prompt": "Task 99"}], policy=None, audition=True)
+    assert (batch["pause"], batch["counts"]["failed"]) == ("provider", 0)
+
+    rig.provider.script = "right"
+    rig.act(batch["id"], "resume")
+    assert rig.wait(batch["id"])["counts"]["done"] == 101
