@@ -5,16 +5,24 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-dep
 COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --generate-hashes \
 	--group build --custom-compile-command "make lock"
 
-.PHONY: run setup test lint bench lock
+.PHONY: run cluster setup test lint bench lock
 
 # Options go in ARGS: make run ARGS="--port 8080"
 run: .venv/runtime.installed
 	$(BIN)/swarm serve $(ARGS)
 
+# Adds what PostgreSQL and Redis need.
+cluster: .venv/cluster.installed
+
 setup: .venv/dev.installed
 
+# Whole files go to each of two processes, since a file's tests share a server.
+test: PYTEST := -n 2 --dist loadfile
+test: export OPENBLAS_NUM_THREADS := 1
+test: export PYTHONDONTWRITEBYTECODE :=
 test: lint
-	$(BIN)/pytest -n 2 $(ARGS)
+	DATABASE_URL= $(BIN)/pytest $(PYTEST) $(ARGS)
+	$(BIN)/python -m tests.on_postgres $(PYTEST) $(ARGS)
 
 # In a scratch data folder, so that checking the code never touches yours.
 lint: export SWARM_HOME := $(CURDIR)/build/lint-home
@@ -33,7 +41,8 @@ bench: setup
 # Needs uv. Keeps the versions that are locked, unless ARGS=--upgrade.
 lock:
 	$(COMPILE) $(ARGS) --output-file requirements/runtime.txt
-	$(COMPILE) $(ARGS) --all-extras --group dev --constraint requirements/runtime.txt --output-file requirements/dev.txt
+	$(COMPILE) $(ARGS) --extra cluster --constraint requirements/runtime.txt --output-file requirements/cluster.txt
+	$(COMPILE) $(ARGS) --all-extras --group dev --constraint requirements/cluster.txt --output-file requirements/dev.txt
 
 .venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/python
 	@echo "Installing $< into .venv. The first time takes a minute or two."

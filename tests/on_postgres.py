@@ -1,6 +1,7 @@
-"""`python -m tests.on_postgres [pytest's options]`: the tests that use a database, on a scratch PostgreSQL."""
+"""`python -m tests.on_postgres [pytest's options]` runs the database's tests on a scratch PostgreSQL."""
 
 import os
+import signal
 import subprocess
 import sys
 
@@ -28,6 +29,7 @@ def main():
     except pytest.skip.Exception:
         print("PostgreSQL is not installed, so the tests ran on SQLite only.")
         return 0
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the server is stopped then too
     with postgres:
         command = [sys.executable, "-m", "pytest", "-p", "tests.on_postgres", *sys.argv[1:]]
         status = subprocess.call(command, env=os.environ | {"DATABASE_URL": postgres.url})

@@ -13,7 +13,7 @@ from procrastinate import App, PsycopgConnector
 from procrastinate.jobs import Job, Status
 
 from dispatch.batches.control import ENDS_BY_ITSELF
-from dispatch.engine.lanes import FIRST_LIMIT
+from dispatch.engine.capacity import FIRST_LIMIT
 from dispatch.engine.lease import HEARTBEAT_SECONDS, MISSED_HEARTBEATS
 
 SHARE = "work_on_batch"

@@ -68,15 +68,17 @@ def test_an_install_from_a_lock_fails_when_one_hash_is_altered(wheel, tmp_path):
     assert "DO NOT MATCH THE HASHES" in altered.stderr
 
 
-@pytest.mark.parametrize("name", ["runtime", "dev"])
+@pytest.mark.parametrize("name", ["runtime", "cluster", "dev"])
 def test_a_lock_pins_and_hashes_all_that_the_project_asks_for(name):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())
     wanted = project["project"]["dependencies"] + project["dependency-groups"]["build"]
+    if name != "runtime":
+        wanted += project["project"]["optional-dependencies"]["cluster"]
     if name == "dev":
-        wanted += project["dependency-groups"]["dev"] + project["project"]["optional-dependencies"]["cluster"]
+        wanted += project["dependency-groups"]["dev"]
 
     text = (ROOT / "requirements" / f"{name}.txt").read_text()
-    assert "/" not in re.sub(r"-c requirements/runtime.txt", "", text), "no address and no path"
+    assert "/" not in re.sub(r"-c requirements/\w+.txt", "", text), "no address and no path"
     lines = [line for line in text.replace("\\\n", "").splitlines() if not line.lstrip().startswith("#")]
     pins = [re.fullmatch(r"([\w.-]+)==(\S+) .*--hash=sha256:\w{64}", line).groups() for line in lines]
     for requirement in map(Requirement, wanted):

@@ -40,7 +40,9 @@ class Postgres:
         self._folder = Path(tempfile.mkdtemp(prefix="swarm-postgres-"))
         if self._user:
             shutil.chown(self._folder, self._user)
-        self._control("initdb", "-o", "--username=postgres --auth=trust --encoding=UTF8 --locale=C --no-sync")
+        # It sorts text as a production database would, and not as SQLite does.
+        locale = "--encoding=UTF8 --locale=C --locale-provider=icu --icu-locale=en-US"
+        self._control("initdb", "-o", f"--username=postgres --auth=trust --no-sync {locale}")
         with (self._folder / "data/postgresql.conf").open("a") as settings:
             settings.write(f"{_POSTGRES_SETTINGS}port = {self._port}\n")
         self.start()
