@@ -51,7 +51,8 @@ def batch_request() -> dict[str, Any]:
         ],
         "requestBody": {
             "required": True,
-            "description": "A batch in any format. Options in the query or the form win over its own.",
+            "description": "A batch in any format. Options in the query or the form win over its own. "
+            "A long one, such as a template, may not fit in a URL.",
             "content": {
                 "application/json": {
                     "schema": {"anyOf": [{"$ref": f"{_SCHEMAS}BatchSpec"}, bare_list]},
@@ -98,5 +99,6 @@ def _as_text(option: dict[str, Any]) -> dict[str, Any]:
     if form.get("type") not in ("string", "integer", "number", "boolean"):
         form = {"type": "string"}
     # Swagger UI would send a default, which would then win over the file's own value.
-    kept = {key: value for key, value in form.items() if key not in ("default", "title")}
+    # And the server's limit on a URL is met long before an option's own.
+    kept = {key: value for key, value in form.items() if key not in ("default", "maxLength", "title")}
     return kept | {"description": option["description"]}

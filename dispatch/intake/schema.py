@@ -20,7 +20,7 @@ _OPTIONS = _SHARED | {
     "name": "Shown in lists.",
     "policy": "How models are chosen. By default it follows the flywheel's mode.",
     "use_rankings": "Whether ratings move the rules' scores.",
-    "budget": "The hard cap in USD. Alone, it buys the best models that fit; add a preset to spend less.",
+    "budget": "The hard cap in USD. The plan is fitted to it, unless the policy is rules.",
     "answer_value": "What a good answer is worth, in USD. More buys stronger models.",
     "preset": "A ready-made answer_value.",
     "escalations": "Further models to try after a failed check.",

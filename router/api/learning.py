@@ -47,7 +47,7 @@ def download_decisions(request: HttpRequest, wanted: Query[DecisionFilter]) -> D
     return Download(export_decisions(wanted), "application/x-ndjson", "decisions.jsonl")
 
 
-@router.get("/decisions/{decision_id}", response=Explanation, summary="Explain a decision")
+@router.get("/decisions/{int:decision_id}", response=Explanation, summary="Explain a decision")
 def get_decision(request: HttpRequest, decision_id: int) -> Explanation:
     return explain(decision_id)
 

@@ -62,8 +62,7 @@ class Dispatched(BaseModel):
 async def dispatch(arguments: DispatchArguments, host: Host, report: ReportProgress) -> Dispatched:
     """Runs a batch of independent tasks in parallel, each on the model that suits it, and gives the answers.
 
-    This spends the user's money. swarm_route_preview gives the price first. A `budget` (USD) is a hard cap;
-    give a `preset` with it, or it buys the best models that fit.
+    This spends the user's money. swarm_route_preview gives the price first. A `budget` (USD) is a hard cap.
     A model sees only its own task, so put all that it needs in the `prompt` or in `files`.
 
     - To start: `tasks`, and any batch options.

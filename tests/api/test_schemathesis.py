@@ -91,7 +91,7 @@ def fuzz(rig, folder, areas, settings=""):
         "--header": f"Authorization: Bearer {rig.site.key}",
         "--checks": CHECKS,
         "--phases": "examples,coverage,fuzzing" if EXAMPLES else "examples,fuzzing",
-        "--max-examples": EXAMPLES or "6",
+        "--max-examples": EXAMPLES or "10",
         "--seed": SEED,
         "--generation-database": "none",
         "--generation-with-security-parameters": "false",
