@@ -37,7 +37,7 @@ def batch_in(request: HttpRequest) -> BatchSpec:
 def batch_components() -> dict[str, Any]:
     """The schemas that `batch_request` refers to."""
     schema = batch_schema(_SCHEMAS + "{model}")
-    return schema.pop("$defs") | {"BatchSpec": schema}
+    return {**schema.pop("$defs"), "BatchSpec": schema}
 
 
 def batch_request() -> dict[str, Any]:

@@ -36,14 +36,16 @@ def test_a_batch_from_preview_to_rating(rig, slash):
         return rig.call(method, path + slash, body, **more)
 
     batch = {
-        **{"name": "nightly", "mode": "subagent", "policy": "learned", "useRankings": True, "budget": "1.50"},
-        **{
-            "answerValue": "0.05",
-            "escalations": 2,
-            "audition": False,
-            "providers": [rig.connect()],
-            "seed": 7,
-        },
+        "name": "nightly",
+        "mode": "subagent",
+        "policy": "learned",
+        "useRankings": True,
+        "budget": "1.50",
+        "answerValue": "0.05",
+        "escalations": 2,
+        "audition": False,
+        "providers": [rig.connect()],
+        "seed": 7,
         "tasks": TASKS,
     }
     assert httpx.get(f"{rig.site.url}/healthz{slash}", trust_env=False).status_code == 200

@@ -16,7 +16,7 @@ from tests.support.site import Site, require_program
 _REACHES_OUT = re.compile(
     r"\w+://\S*|\w*_API_KEY|--key-stdin|\b(?:DATABASE|REDIS)_URL|SWARM_BUILTIN_MODELS|\bbenchmarks\b"
     r"|\bswarm (?:serve|worker|models (?:test|sync))\b"
-    r"|^\s*(?:make|pip|uv|docker|git|sudo|ssh|apt-get)\b|\bpip install\b",
+    r"|^\s*(?:make|git)\b|\b(?:pip|uv|docker|sudo|ssh|apt-get)\b",
     re.MULTILINE,
 )
 # Variables last from one block to the next, as in a terminal; and an HTTP error is a failure.

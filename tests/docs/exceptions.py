@@ -40,6 +40,19 @@ NOT_RUN = [
         "It needs nginx, a certificate and port 443.",
         "tests/access/test_behind_a_proxy.py::test_a_session_works_with_the_headers_that_a_tls_proxy_sends",
     ),
+    NotRun(
+        "docs/cluster.md",
+        "export DATABASE_URL",
+        "It names the reader's own machines, and serves for ever.",
+        "tests/cluster/test_joining.py::test_five_machines_may_start_together_on_an_empty_database",
+    ),
+    NotRun("docs/cluster.md", "docker compose up", "It needs Docker, and downloads images.", None),
+    NotRun(
+        "docs/cluster.md",
+        "server cluster move",
+        "It needs Docker.",
+        "tests/cluster/test_moving.py::test_everything_is_as_it_was_and_work_goes_on",
+    ),
 ]
 
 STAND_INS = [

@@ -11,7 +11,6 @@ from tests.docs.trials import try_example
 from tests.support.provider import Provider
 from tests.support.site import new_home
 
-
 # So that the sample batch passes its checks.
 SAMPLE_ANSWERS = {
     "17 × 23": "391",
