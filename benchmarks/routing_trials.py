@@ -119,7 +119,8 @@ def cheapest_share_unrated(stage: Stage, seed: int) -> tuple[float, float]:
 
 
 def _shuffled(stage: Stage, seed: int) -> list[int]:
-    return np.random.default_rng(seed).permutation(len(stage.demands)).tolist()
+    order: list[int] = np.random.default_rng(seed).permutation(len(stage.demands)).tolist()
+    return order
 
 
 def _stream(

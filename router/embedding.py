@@ -43,7 +43,7 @@ class _Vocabulary(dict[str, list[int]]):
         from tokenizers import Tokenizer
 
         self._model = Tokenizer.from_file(str(folder / "tokenizers/l2_supercat_tokenizer_config.json")).model
-        with safe_open(folder / "weights/l2_supercat_256.safetensors", "numpy") as file:  # type: ignore[no-untyped-call]
+        with safe_open(folder / "weights/l2_supercat_256.safetensors", "numpy") as file:
             weights = file.get_slice("embedding.weight")
             self._known = weights.get_shape()[0]
             # A byte a number: a quarter of the memory, and quicker to gather.

@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Iterator
+from itertools import repeat
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from router.policy.choice import Advice, Choice, Chooser, Context
 from router.policy.experts import EXPERTS
-from router.policy.features import PACKED_BYTES
+from router.policy.features import BLOCK, PACKED_BYTES
 from router.policy.outlook import Outlook, Run
 from router.policy.panel import Panel
 from router.policy.wording import prospect, why_learned
@@ -23,24 +26,24 @@ def write_choices(
 ) -> list[Choice]:
     """`panel` is None where learning is off. Without a `rationale`, each task gets its chooser's own."""
     lineup, cells = outlook.lineup, outlook.cells(run.picks)
-    advices = [None] * len(run.picks) if panel is None else _advices(outlook, panel, answer_value)
-    trials = [False] * len(run.picks) if panel is None else (panel.picks != panel.safest).tolist()
-    columns = zip(
-        outlook.tasks,
-        advices,
+    advices: Iterator[Advice | None] = (
+        repeat(None) if panel is None else _advices(outlook, panel, answer_value)
+    )
+    trials = np.zeros(len(run.picks), np.bool_) if panel is None else panel.picks != panel.safest
+    columns = _by_task(
         trials,
-        run.picks.tolist(),
-        run.costs.tolist(),
-        outlook.output_tokens.take(cells).tolist(),
-        outlook.guessed_output.take(cells).tolist(),
-        outlook.chances.take(cells).tolist(),
-        outlook.logit_sds.take(cells).tolist(),
-        outlook.known.take(cells).tolist(),
-        strict=True,
+        run.picks,
+        run.costs,
+        outlook.output_tokens.take(cells),
+        outlook.guessed_output.take(cells),
+        outlook.chances.take(cells),
+        outlook.logit_sds.take(cells),
+        outlook.known.take(cells),
     )
     choices = []
-    for row, (task, advice, trial, pick, cost, output, guessed, chance, sd, known) in enumerate(columns):
-        demand, reading, ruling, _, only = task
+    for row, (trial, pick, cost, output, guessed, chance, sd, known) in enumerate(columns):
+        advice = next(advices)
+        demand, reading, ruling, _, only = outlook.tasks[row]
         card = lineup.cards[pick]
         rules_model = ruling.winner.name if ruling.winner else None
         quality = chance if known else None
@@ -92,18 +95,20 @@ def _advices(outlook: Outlook, panel: Panel, answer_value: float) -> Iterator[Ad
     names = outlook.lineup.names
     pool = outlook.belief.probabilities.tolist()
     both = outlook.cells(np.array([panel.picks, outlook.rules_picks])).T
-    columns = zip(
-        panel.recommendations.T.tolist(),
-        panel.probabilities.T.tolist(),
-        panel.regrets.T.tolist(),
-        panel.drawn.tolist(),
-        outlook.rules_picks.tolist(),
-        outlook.chances.take(both).tolist(),
-        outlook.own_sds.take(both).tolist(),
-        outlook.costs.take(both).tolist(),
-        outlook.known.take(both).tolist(),
-        strict=True,
+    columns = _by_task(
+        panel.recommendations.T,
+        panel.probabilities.T,
+        panel.regrets.T,
+        panel.drawn,
+        outlook.rules_picks,
+        outlook.chances.take(both),
+        outlook.own_sds.take(both),
+        outlook.costs.take(both),
+        outlook.known.take(both),
     )
+    # Few of these differ, so tasks share them.
+    recommendations: dict[tuple[int, ...], dict[str, str]] = {}
+    probabilities: dict[tuple[float, ...], dict[str, float]] = {}
     for recommended, shares, regrets, drawn, by_rules, chance, sd, cost, known in columns:
         gain = gain_sd = None
         if recommended[drawn] == by_rules:
@@ -111,9 +116,14 @@ def _advices(outlook: Outlook, panel: Panel, answer_value: float) -> Iterator[Ad
         elif all(known):
             gain = chance[0] - chance[1]
             gain_sd = math.hypot(chance[0] * (1 - chance[0]) * sd[0], chance[1] * (1 - chance[1]) * sd[1])
+        if (named := recommendations.get(key := tuple(recommended))) is None:
+            named = recommendations[key] = dict(zip(EXPERTS, [names[column] for column in key], strict=True))
+        if (odds := probabilities.get(shares := tuple(shares))) is None:
+            pairs = zip(EXPERTS, shares, pool, strict=True)
+            odds = probabilities[shares] = {expert: share for expert, share, joined in pairs if joined}
         yield Advice(
-            dict(zip(EXPERTS, [names[column] for column in recommended], strict=True)),
-            {expert: share for expert, share, joined in zip(EXPERTS, shares, pool, strict=True) if joined},
+            named,
+            odds,
             EXPERTS[drawn],
             names[recommended[drawn]],
             answer_value,
@@ -122,3 +132,9 @@ def _advices(outlook: Outlook, panel: Panel, answer_value: float) -> Iterator[Ad
             cost[0] - cost[1],
             tuple(regrets),
         )
+
+
+def _by_task(*columns: NDArray[Any]) -> Iterator[tuple[Any, ...]]:
+    """Plain Python values, converted a block at a time."""
+    for start in range(0, len(columns[0]), BLOCK):
+        yield from zip(*[column[start : start + BLOCK].tolist() for column in columns], strict=True)

@@ -27,13 +27,19 @@ def balanced_value(outlook: Outlook) -> float:
 
 
 def asked_value(outlook: Outlook, options: RouteOptions) -> float:
-    """A budget alone asks for the best that it can buy."""
+    """A budget alone is often just a cap: it passes Balanced only as far as ratings vouch for the gain."""
     if options.answer_value is not None:
         return min(max(options.answer_value, _LEAST_VALUE), _MOST_VALUE)
-    return (
-        balanced_value(outlook)
-        * PRESETS[options.preset or ("balanced" if options.budget is None else "best")]
-    )
+    balanced = balanced_value(outlook)
+    if options.preset is not None or options.budget is None:
+        return balanced * PRESETS[options.preset or "balanced"]
+    usual = safest(outlook, balanced)
+    for multiple in reversed(_FRONTIER[_FRONTIER.index(1.0) + 1 :]):
+        picks = safest(outlook, balanced * multiple)
+        vouched = (outlook.known[outlook.rows, usual] & outlook.known[outlook.rows, picks])[picks != usual]
+        if len(vouched) and vouched.all():
+            return balanced * multiple
+    return balanced
 
 
 def frontier(outlook: Outlook) -> tuple[Estimate, ...]:

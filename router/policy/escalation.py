@@ -22,7 +22,8 @@ def next_pick(
 ) -> Indices:
     """What a task has cost so far is a floor on its worth, so a dear miss is not followed by junk."""
     table = per_try(outlook.delivered(chances), outlook.costs + spent[:, None], answer_value)
-    return np.where(untried, table, -np.inf).argmax(1)
+    picks: Indices = np.where(untried, table, -np.inf).argmax(1)
+    return picks
 
 
 def expect(outlook: Outlook, picks: Indices, answer_value: float) -> Run:

@@ -8,8 +8,8 @@ from router.policy.choice import Context
 from router.policy.experts import EXPERTS, JOINS_AFTER
 from router.policy.features import Floats
 
-STARTING_WEIGHTS = {"rule": 2.5, "ucb": 1.0, "linucb": 1.0, "knn": 1.0, "predictor": 150.0}
-FLOOR = 0.01  # of the probability is shared equally among the pool
+STARTING_WEIGHTS = {"rule": 2.5, "ucb": 1.0, "linucb": 1.0, "knn": 1.0, "predictor": 500.0}
+FLOOR = 0.005  # of the probability is shared equally among the pool
 HALF_LIFE = 500  # credits
 NO_CREDIT = (0.0,) * len(EXPERTS)
 
@@ -40,15 +40,18 @@ def credits(context: Context, model: str, score: float) -> tuple[float, ...]:
 def add_up(credited: Sequence[tuple[float, ...]], earlier: Floats | None = None) -> Floats:
     """The sum of credits, oldest first, faded. `earlier` is such a sum of those that came before them."""
     fading = 0.5 ** (np.arange(len(credited), -1, -1) / HALF_LIFE)
-    return fading @ np.array([NO_CREDIT if earlier is None else earlier, *credited])
+    total: Floats = fading @ np.array([NO_CREDIT if earlier is None else earlier, *credited])
+    return total
 
 
 def log_weights(credit: Floats) -> Floats:
-    return _START + _RATE * credit
+    logs: Floats = _START + _RATE * credit
+    return logs
 
 
 def probabilities(logs: Floats, finished: int) -> Floats:
     """Zero for an expert that has not joined the pool."""
     pool = finished >= _JOINS_AFTER
     weights = np.exp(np.where(pool, logs - logs[pool].max(), -np.inf))
-    return (1 - FLOOR) * weights / weights.sum() + FLOOR * pool / np.count_nonzero(pool)
+    shares: Floats = (1 - FLOOR) * weights / weights.sum() + FLOOR * pool / np.count_nonzero(pool)
+    return shares

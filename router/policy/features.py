@@ -19,6 +19,7 @@ WIDTH = 256
 EMBEDDED = 252
 DIGITS, SYMBOLS, LENGTH, CONSTANT = range(EMBEDDED, WIDTH)
 PACKED_BYTES = WIDTH // 2
+BLOCK = 1_024  # tasks that are worked on at once
 
 # Sixteen levels over ±2.7 standard deviations of a unit vector's numbers lose about 1% of its variance.
 _STEP = 0.335 / EMBEDDED**0.5
@@ -26,17 +27,16 @@ _LEVELS = (np.arange(16, dtype=np.float32) - 7.5) * np.float32(_STEP)
 _PAIRS = np.stack([np.repeat(_LEVELS, 16), np.tile(_LEVELS, 16)], axis=1)
 _CLAMPED = np.arange(16, dtype=np.uint8)
 _EXCERPT = 800
-_ROWS_AT_ONCE = 2_048
 
 
 def pack(texts: Sequence[str], embed: Embed) -> bytes:
     """Four bits a number. The length and the constant are left for `unpack` to fill in."""
-    if len(texts) > _ROWS_AT_ONCE:
-        starts = range(0, len(texts), _ROWS_AT_ONCE)
-        return b"".join([pack(texts[start : start + _ROWS_AT_ONCE], embed) for start in starts])
+    if len(texts) > BLOCK:
+        starts = range(0, len(texts), BLOCK)
+        return b"".join([pack(texts[start : start + BLOCK], embed) for start in starts])
     embedded = embed(texts)[:, :EMBEDDED]
     levels = np.zeros((len(texts), WIDTH), np.float32)
-    lengths = np.sqrt(np.vecdot(embedded, embedded, keepdims=True) + 1e-12)
+    lengths = np.sqrt(np.vecdot(embedded, embedded) + 1e-12)[:, None]
     levels[:, :EMBEDDED] = embedded / (lengths * _STEP) + 8
     levels[:, DIGITS : SYMBOLS + 1] = [_shape(text) for text in texts]
     nibbles = _CLAMPED.take(levels.astype(np.intp), mode="clip")
@@ -58,11 +58,13 @@ def featureless(input_tokens: Floats) -> Floats:
 
 def log_length(tokens: Floats) -> Floats:
     """Near 0 for an everyday prompt."""
-    return np.log((tokens + 10) / 150)
+    logs: Floats = np.log((tokens + 10) / 150)
+    return logs
 
 
 def sigmoid(logits: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * logits)
+    chances: Floats = 0.5 + 0.5 * np.tanh(0.5 * logits)
+    return chances
 
 
 def _shape(text: str) -> tuple[float, float]:

@@ -59,6 +59,15 @@ class Learner:
     def __init__(self) -> None:
         self._start(_State())
 
+    def _start(self, state: _State) -> None:
+        self._state = state
+        self._ratings = Ratings(state.ratings)
+        self._belief: Belief | None = None
+        self._usage: Usage | None = None
+        self._experts: tuple[Ucb, LinUcb, Knn] | None = None
+        self._full: tuple[FullFit, Floats] | None = None
+        self._quality: tuple[Quality, Floats] | None = None
+
     def apply(self, event: Event) -> None:
         self._belief = None
         if isinstance(event, Finished | Rated):
@@ -112,15 +121,6 @@ class Learner:
         learner = cls()
         learner._start(state)
         return learner
-
-    def _start(self, state: _State) -> None:
-        self._state = state
-        self._ratings = Ratings(state.ratings)
-        self._belief: Belief | None = None
-        self._usage: Usage | None = None
-        self._experts: tuple[Ucb, LinUcb, Knn] | None = None
-        self._full: tuple[FullFit, Floats] | None = None
-        self._quality: tuple[Quality, Floats] | None = None
 
     def _finish(self, event: Finished) -> None:
         state, context = self._state, event.context

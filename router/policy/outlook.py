@@ -1,6 +1,6 @@
 """What is expected of every model on every task of a plan, as task × model tables."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,7 +11,18 @@ from router.policy.cards import ModelCard
 from router.policy.choice import Reading
 from router.policy.demand import Demand
 from router.policy.experts.experience import TYPES, Situations
-from router.policy.features import Embed, Floats, Indices, Mask, featureless, pack, sigmoid, unpack
+from router.policy.features import (
+    BLOCK,
+    PACKED_BYTES,
+    Embed,
+    Floats,
+    Indices,
+    Mask,
+    featureless,
+    pack,
+    sigmoid,
+    unpack,
+)
 from router.policy.lineup import Field, Lineup
 from router.policy.priors import answer_tokens
 from router.policy.rules import Ruling
@@ -57,27 +68,28 @@ class Outlook:
                 for demand, reading, _, field, only in tasks
             ]
         )
-        input_tokens = amounts[:, 0]
+        self._amounts, self._types = amounts, indices[:, 0]
         self.features = b"" if embed is None else pack([task.demand.text for task in tasks], embed)
-        vectors = unpack(self.features, input_tokens) if self.features else featureless(input_tokens)
-        self.situations = Situations(indices[:, 0], amounts[:, 2], vectors)
+        self._first_block = self._situations(0)
         self.escalations: Indices = indices[:, 1]
         self.any_escalations = any(task.demand.escalations for task in tasks)
         self.rules_picks: Indices = indices[:, 2]
         self.tier_picks: Indices = indices[:, 3:]
 
-        fields = np.array([task.field.table for task in tasks])
-        # 0 where the model is open to the task, and minus infinity where it is not.
-        self.barred: Floats = fields[:, 0]
-        self.output_limits: Floats = fields[:, 1]
-        self.guessed_output: Floats = np.minimum(amounts[:, 1:2] + fields[:, 2], self.output_limits)
         self.habits = belief.usage.habits(lineup)
-        read, written = self.habits.tokens(vectors, input_tokens, self.guessed_output)
-        self.output_tokens: Floats = np.minimum(written, self.output_limits)
-        self.costs: Floats = read * lineup.input_prices + self.output_tokens * lineup.output_prices
-
         self.skills = belief.quality.skills(lineup, self.habits)
-        self.logits, self.logit_sds, self.own_sds = self.skills.logits(vectors)
+        tables = np.empty((8, len(tasks), len(lineup.names)), np.float32)
+        for rows, situations in self.blocks():
+            self._fill(tables[:, rows], rows, situations.vectors)
+        # 0 where the model is open to the task, and minus infinity where it is not.
+        self.barred: Floats = tables[0]
+        self.output_limits: Floats = tables[1]
+        self.guessed_output: Floats = tables[2]
+        self.output_tokens: Floats = tables[3]
+        self.costs: Floats = tables[4]
+        self.logits: Floats = tables[5]
+        self.logit_sds: Floats = tables[6]
+        self.own_sds: Floats = tables[7]
         self.chances: Floats = sigmoid(self.logits)
         # Where there is evidence enough to state a chance.
         self.known: Mask = (self.skills.evidence >= ENOUGH_RATINGS) & (self.logit_sds < _TOO_UNSURE)
@@ -85,6 +97,27 @@ class Outlook:
         if belief.failure_rates:
             rates = [belief.failure_rates.get(name, 0) for name in lineup.names]
             self.reliability = 1 - np.array(rates, np.float32)
+
+    def blocks(self) -> Iterator[tuple[slice, Situations]]:
+        """A block of tasks at a time: the vectors of a whole big batch would not fit in memory."""
+        for start in range(0, len(self.tasks), BLOCK):
+            yield slice(start, start + BLOCK), self._situations(start) if start else self._first_block
+
+    def _situations(self, start: int) -> Situations:
+        amounts = self._amounts[start : start + BLOCK]
+        packed = self.features[start * PACKED_BYTES : (start + BLOCK) * PACKED_BYTES]
+        vectors = unpack(packed, amounts[:, 0]) if packed else featureless(amounts[:, 0])
+        return Situations(self._types[start : start + BLOCK], amounts[:, 2], vectors)
+
+    def _fill(self, tables: Floats, rows: slice, vectors: Floats) -> None:
+        amounts, lineup = self._amounts[rows], self.lineup
+        fields = np.array([task.field.table for task in self.tasks[rows]])
+        limits = fields[:, 1]
+        guessed = np.minimum(amounts[:, 1:2] + fields[:, 2], limits)
+        read, written = self.habits.tokens(vectors, amounts[:, 0], guessed)
+        written = np.minimum(written, limits)
+        costs = read * lineup.input_prices + written * lineup.output_prices
+        tables[:] = fields[:, 0], limits, guessed, written, costs, *self.skills.logits(vectors)
 
     @property
     def allowed(self) -> Mask:
@@ -99,7 +132,8 @@ class Outlook:
         return chances if self.reliability is None else chances * self.reliability
 
     def best_by(self, table: Floats) -> Indices:
-        return (table + self.barred).argmax(1)
+        picks: Indices = (table + self.barred).argmax(1)
+        return picks
 
 
 @dataclass(frozen=True, slots=True)

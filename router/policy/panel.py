@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from router.policy.belief import Belief
 from router.policy.experts import PREDICTOR, predictor, rule
+from router.policy.experts.experience import Situations
 from router.policy.features import PACKED_BYTES, Floats, Indices
 from router.policy.outlook import Outlook
 
@@ -36,7 +38,9 @@ def consult(outlook: Outlook, answer_value: float, seed: int, settled: Indices |
     safest = best[0] if settled is None else settled
 
     recommendations = np.empty((PREDICTOR + 1, len(rows)), np.intp)
-    recommendations[:PREDICTOR] = _by_tier(outlook)
+    for block, tasks in outlook.blocks():
+        turn = belief.finished + block.start
+        recommendations[:PREDICTOR, block] = _by_tier(belief, tasks, outlook.tier_picks[block], turn)
     recommendations[PREDICTOR] = best[1] if settled is None else settled
     cells = outlook.cells(recommendations)
     bar = worth[0].take(outlook.cells(best[0]))
@@ -58,16 +62,17 @@ def consult(outlook: Outlook, answer_value: float, seed: int, settled: Indices |
     return Panel(recommendations, probabilities / running[-1], regrets, drawn, picks, safest)
 
 
-def _by_tier(outlook: Outlook) -> Indices:
+def _by_tier(belief: Belief, tasks: Situations, tier_picks: Indices, turn: int) -> Indices:
     """What each expert but the predictor recommends: the rules' pick in its best tier that is not empty."""
-    belief, tasks = outlook.belief, outlook.situations
     scores = [
         rule.scores(tasks),
-        belief.ucb.scores(tasks, belief.finished),
+        belief.ucb.scores(tasks, turn),
         belief.linucb.scores(tasks),
         belief.knn.scores(tasks),
     ]
-    return outlook.tier_picks[outlook.rows, np.where(outlook.tier_picks >= 0, scores, -np.inf).argmax(2)]
+    tiers = np.where(tier_picks >= 0, scores, -np.inf).argmax(2)
+    picks: Indices = tier_picks[np.arange(len(tier_picks)), tiers]
+    return picks
 
 
 def _draws(outlook: Outlook, seed: int) -> Floats:

@@ -7,8 +7,10 @@ it, so every rating counts at once, and the result still depends only on the set
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from router.policy.features import Floats, Indices, sigmoid, unpack
 from router.policy.hierarchy import Prior, solve, tally, widen
@@ -23,14 +25,13 @@ _TOPICS = 12
 _VERBOSITY = 0.42
 _PRIOR = Prior(
     shared_mean=(1.0, 0.0, 0.0, 0.0, *(0.0,) * _TOPICS, 0.35, _VERBOSITY),
-    shared_sd=(0.7, 0.3, 2.5, 2.5, *(1.1,) * _TOPICS, 0.3, 0.07),
-    own_sd=(0.28, 0.07, 0.5, 0.5, *(0.2,) * _TOPICS),
+    shared_sd=(0.7, 0.3, 1.5, 1.5, *(1.1,) * _TOPICS, 0.3, 0.07),
+    own_sd=(0.28, 0.07, 1.3, 1.3, *(0.2,) * _TOPICS),
 )
 HALF_LIFE = 3_000  # ratings
 
 _NEWTON_STEPS = 6
 _LONGEST_STEP = 128
-_ROWS_AT_ONCE = 2_048
 # In standard deviations: how far a model's recent record must be from its earlier one to count as a change.
 _CHANGE = 4.0
 _LEFT_AFTER_CHANGE = 0.02
@@ -39,7 +40,7 @@ _CAUTION = 0.8
 _REASSURING_RATINGS, _REASSURING_SHARE = 2, 0.005
 # Every call shows how long a model thinks, rated or not, so that doubt is the cheaper one to settle.
 _EAGERNESS_TO_HEAR = 2.7
-# A latecomer faces a leader that has already proved better than its price, and needs a head start to be tried.
+# A latecomer faces a leader that has proved better than its price, so it needs a head start to be tried.
 _WELCOME, _TRIAL_RATINGS = 3.0, 10
 
 
@@ -64,12 +65,8 @@ class Skills:
     def logits(self, vectors: Floats) -> tuple[Floats, Floats, Floats]:
         """Means, standard deviations, and the own part of those: each task × model."""
         inputs = vectors @ self.basis
-        variances = np.empty((2, len(inputs), len(self.evidence)), np.float32)
-        for start in range(0, len(inputs), _ROWS_AT_ONCE):
-            some = inputs[start : start + _ROWS_AT_ONCE]
-            pairs = (some[:, :, None] * some[:, None, :]).reshape(len(some), -1)
-            variances[:, start : start + _ROWS_AT_ONCE] = pairs @ self.covariances
-        sds = np.sqrt(np.abs(variances))
+        pairs = (inputs[:, :, None] * inputs[:, None, :]).reshape(len(inputs), -1)
+        sds = np.sqrt(np.abs(pairs @ self.covariances))
         return inputs @ self.weights, sds[0], sds[1]
 
 
@@ -134,8 +131,7 @@ class Quality:
         # The last row stands for every model that has no rating.
         spare = len(self._rows) - len(full.rows) + 1
         self._grams, self._moments, weights, self._evidence = (
-            np.concatenate([table, np.zeros((spare, *table.shape[1:]))])
-            for table in (full.grams, full.moments, full.weights, full.evidence)
+            _padded(table, spare) for table in (full.grams, full.moments, full.weights, full.evidence)
         )
         if newer:
             owners = np.array([self._rows[rating.model] for rating in newer])
@@ -184,6 +180,10 @@ class Quality:
             evidence,
             novelty.astype(np.float32),
         )
+
+
+def _padded(table: NDArray[Any], rows: int) -> NDArray[Any]:
+    return np.concatenate([table, np.zeros((rows, *table.shape[1:]))])
 
 
 def _linearise(logits: Floats, scores: Floats, trust: Floats) -> tuple[Floats, Floats]:

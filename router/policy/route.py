@@ -11,7 +11,7 @@ from router.policy import dial
 from router.policy.audition import Audition
 from router.policy.belief import Belief
 from router.policy.cards import ModelCard
-from router.policy.choice import AuditionQuote, Choice, Plan
+from router.policy.choice import Choice, Plan
 from router.policy.choices import write_choices
 from router.policy.demand import Demand, Mode, RouteOptions
 from router.policy.escalation import after_failure, expect, next_pick
@@ -58,17 +58,14 @@ def route(
     plan = Plan(choices=[], learned=learned)
     if tasks:
         try:
-            quote = None
+            outlook = Outlook(tasks, lineup, belief, None if mode == "off" else embed)
             if learned and options.audition:
-                given = Audition(
+                audition = Audition(
                     cards=cards, options=options, kinds=kinds, records=records, belief=belief, embed=embed
                 )
-                quote = given.quote([task.demand for task in tasks if task.only is None])
-                if options.budget is not None:
-                    options = replace(options, budget=options.budget - quote.cost)
-            plan = _plan(Outlook(tasks, lineup, belief, None if mode == "off" else embed), options, learned)
-            if quote is not None:
-                plan = _with_audition(plan, quote)
+                plan = _plan_with_audition(outlook, options, audition)
+            else:
+                plan = _plan(outlook, options, learned)
         except Exception as error:
             plan = _plan(Outlook(tasks, lineup, _no_belief(), None), options, learned=False)
             plan = replace(plan, learner_error=f"{type(error).__name__}: {error}")
@@ -112,7 +109,7 @@ def _plan(outlook: Outlook, options: RouteOptions, learned: bool) -> Plan:
     comparisons = _comparisons(outlook) if options.frontier else None
     value, panel = asked, None
     if learned and options.budget is not None:
-        value, panel = _within_budget(outlook, asked, options.budget, options.seed)
+        value, panel = _within_budget(outlook, asked, options.budget, options)
     elif outlook.features:
         panel = consult(outlook, value, options.seed)
     run = expect(outlook, panel.picks if learned and panel else outlook.rules_picks, value)
@@ -123,7 +120,11 @@ def _plan(outlook: Outlook, options: RouteOptions, learned: bool) -> Plan:
     return replace(comparisons, choices=choices, learned=learned, estimate=own)
 
 
-def _with_audition(plan: Plan, quote: AuditionQuote) -> Plan:
+def _plan_with_audition(outlook: Outlook, options: RouteOptions, audition: Audition) -> Plan:
+    quote = audition.quote([task.demand for task in outlook.tasks if task.only is None])
+    if options.budget is not None:
+        options = replace(options, budget=options.budget - quote.cost)
+    plan = _plan(outlook, options, learned=True)
     if (own := plan.estimate) is not None:
         factor = 1 + quote.cost / own.cost if own.cost else 1
         high = max(own.cost_high * factor, quote.cost)
@@ -131,12 +132,18 @@ def _with_audition(plan: Plan, quote: AuditionQuote) -> Plan:
     return replace(plan, estimate=own, audition=quote)
 
 
-def _within_budget(outlook: Outlook, value: float, budget: float, seed: int) -> tuple[float, Panel]:
+def _within_budget(
+    outlook: Outlook, value: float, budget: float, options: RouteOptions
+) -> tuple[float, Panel]:
     dial.bar_unaffordable(outlook, budget)
-    if dial.fits(outlook, (panel := consult(outlook, value, seed)).picks, value, budget):
+    # Where only the budget has raised the value, a trial of a dear unknown model was not asked for.
+    raised = (options.answer_value, options.preset) == (None, None) and value > dial.balanced_value(outlook)
+    if not raised and dial.fits(
+        outlook, (panel := consult(outlook, value, options.seed)).picks, value, budget
+    ):
         return value, panel
     value, picks = dial.fit_budget(outlook, value, budget)
-    return value, consult(outlook, value, seed, settled=picks)
+    return value, consult(outlook, value, options.seed, settled=picks)
 
 
 def _comparisons(outlook: Outlook) -> Plan:
@@ -155,18 +162,20 @@ def _comparisons(outlook: Outlook) -> Plan:
 def _move_on(
     outlook: Outlook, options: RouteOptions, chooser: Literal["escalation", "fallback"], learned: bool
 ) -> Choice:
-    # A budget alone means Best only for a whole plan, which was fitted to it; one task knows nothing of that.
+    # A budget sets the value only for a whole plan, which was fitted to it; one task knows nothing of that.
     value = dial.asked_value(outlook, replace(options, budget=None))
     if options.budget is not None:
         dial.bar_unaffordable(outlook, options.budget)
     tried = sorted(outlook.tasks[0].demand.excluded)
+    # Callers also exclude models that never ran, so only a lone one can be named.
+    last = tried[0] if len(tried) == 1 else "The last model"
     if chooser == "escalation":
         picks = _escalate(outlook, tried, value)
-        cause = f"{', '.join(tried)} failed the check. Of the untried models this is the most worth its cost"
+        cause = f"{last} failed the check. Of the untried models this is the most worth its cost"
     else:
         picks = safest(outlook, value) if learned else outlook.rules_picks
         whose = "flywheel's" if learned else "rules'"
-        cause = f"{', '.join(tried)} could not answer. This is the {whose} next choice"
+        cause = f"{last} could not answer. This is the {whose} next choice"
     name, cost = outlook.lineup.names[picks[0]], float(outlook.costs[0, picks[0]])
     panel = consult(outlook, value, options.seed, settled=picks) if outlook.features else None
     quality = float(outlook.chances[0, picks[0]]) if outlook.known[0, picks[0]] else None

@@ -39,7 +39,8 @@ def survey(outlook: Outlook, tasks: int, answer_value: float) -> Survey:
     chances = (shares * outlook.delivered(outlook.chances)).sum(0)
     slopes = (shares * outlook.chances * (1 - outlook.chances)).sum(0)
     costs = np.where(open_to > 0, (shares * outlook.costs).sum(0), np.inf)
-    _, _, own_sds = outlook.skills.logits(outlook.situations.vectors.mean(0, keepdims=True))
+    _, situations = next(outlook.blocks())
+    _, _, own_sds = outlook.skills.logits(situations.vectors.mean(0, keepdims=True))
     return Survey(tasks, answer_value, chances, costs, slopes * own_sds[0])
 
 

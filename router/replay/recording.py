@@ -54,7 +54,10 @@ class Recording:
         prices = (
             np.array([(model.input_usd_per_mtok, model.output_usd_per_mtok) for model in self.models]) / 1e6
         )
-        return self._table("input_tokens") * prices[:, 0] + self._table("output_tokens") * prices[:, 1]
+        costs: Floats = (
+            self._table("input_tokens") * prices[:, 0] + self._table("output_tokens") * prices[:, 1]
+        )
+        return costs
 
     @cached_property
     def sources(self) -> Indices:

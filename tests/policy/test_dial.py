@@ -46,7 +46,7 @@ def test_without_ratings_there_is_no_quality_figure_and_costs_are_less_sure(worl
     assert cold.rules.cost_high / cold.rules.cost > 2 * warm.rules.cost_high / warm.rules.cost
 
 
-@pytest.mark.parametrize("budget", [0.03, 0.1, 0.5, 1.0])
+@pytest.mark.parametrize("budget", [0.03, 0.1, 0.5, 0.8])
 def test_a_budget_is_used_up_to_its_margin_even_by_identical_tasks(world, budget):
     tasks = poems(1, max_tokens=300) * 400
     estimate = world.plan(tasks, budget=budget, frontier=True).estimate
@@ -58,7 +58,14 @@ def test_more_budget_buys_more_quality_and_never_more_than_best(world):
     qualities = [plan.estimate.quality for plan in plans]
     assert qualities == sorted(set(qualities))
     assert shares(plans[0]) == {"small": 400}
-    assert cost(plans[-1]) == cost(world.plan(TASKS, preset="best"))
+    assert shares(plans[-1])["big"] > 300
+    assert plans[-1].estimate.cost <= plans[-1].frontier[-1].cost
+
+
+def test_a_generous_budget_spends_no_more_than_balanced_without_evidence():
+    cold = World((card("good", 1, strength=8), card("lavish", 30, strength=9)))
+    assert cost(cold.plan(TASKS, budget=1_000)) == cost(cold.plan(TASKS))
+    assert shares(cold.plan(TASKS, budget=1_000, preset="best"))["lavish"] > 350
 
 
 def test_a_budget_avoids_a_model_whose_one_call_could_not_be_reserved(world):

@@ -13,6 +13,7 @@ def test_a_failed_check_moves_up_through_the_untried_models(mode):
     steps = [world.reroute(tried(*models), "escalation", mode) for models in (["small"], ["small", "medium"])]
     assert [(step.model, step.chooser) for step in steps] == [("medium", "escalation"), ("big", "escalation")]
     assert steps[0].rationale.startswith("small failed the check.")
+    assert steps[1].rationale.startswith("The last model failed the check.")
     assert world.reroute(tried("small", "medium", "big"), "escalation", mode).model is None
 
 

@@ -66,7 +66,7 @@ def test_exp3_lowers_an_expert_whose_advice_is_poor_but_never_to_nothing():
     assert (
         end["rule"].weight / end["predictor"].weight < 0.2 * start["rule"].weight / start["predictor"].weight
     )
-    assert min(expert.probability for expert in end.values()) >= 0.002
+    assert min(expert.probability for expert in end.values()) >= 0.001
     assert sum(expert.probability for expert in end.values()) == pytest.approx(1)
 
 

@@ -106,9 +106,11 @@ def test_a_rating_teaches_most_where_least_is_known():
 
 def test_a_big_plan_stakes_few_tasks_on_a_hope():
     world = World((card("known", 1, strength=6), card("hopeful", 1.01, strength=6)))
-    world.teach({"known": 0.85}, each=400)
+    for choice in world.plan(poems(10, pinned="hopeful")).choices:
+        world.finish(choice)
+    world.teach({"known": 0.75}, each=400)
     assert world.plan(poems(1)).choices[0].model == "hopeful"
-    assert 10 < shares(world.plan(poems(2_500)))["hopeful"] <= 104
+    assert shares(world.plan(poems(1) * 2_500))["hopeful"] == 104
 
 
 def test_exploration_leaves_out_a_model_that_cannot_pay_for_itself():

@@ -21,7 +21,10 @@ class LinUcb:
 
     def scores(self, tasks: Situations) -> Floats:
         inputs = _inputs(tasks)
-        return inputs @ self._weights + _BONUS * np.sqrt(np.vecdot(inputs @ self._inverses, inputs)).T
+        bounds: Floats = (
+            inputs @ self._weights + _BONUS * np.sqrt(np.vecdot(inputs @ self._inverses, inputs)).T
+        )
+        return bounds
 
 
 def _inputs(tasks: Situations) -> Floats:

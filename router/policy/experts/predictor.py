@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from router.policy.features import Floats, Indices, sigmoid
+from router.policy.features import BLOCK, Floats, Indices, sigmoid
 from router.policy.outlook import Outlook
 
 OPTIMISM = 0.75  # standard deviations
@@ -10,14 +10,14 @@ OPTIMISM = 0.75  # standard deviations
 _PRICE_OF_A_TRY = 1 / 80
 
 
-def worth(outlook: Outlook, chances: Floats, answer_value: float) -> Floats:
-    """In good answers; minus infinity for a model that is not open to the task."""
-    good = outlook.delivered(chances)
-    table = good - outlook.costs / answer_value
+def worth(outlook: Outlook, chances: Floats, answer_value: float, rows: slice) -> Floats:
+    """On these tasks, in good answers; minus infinity for a model that is not open to one."""
+    good, costs = outlook.delivered(chances), outlook.costs[rows]
+    table = good - costs / answer_value
     if outlook.any_escalations:
         # A miss that a check catches is not final, so what counts is the price per good answer.
-        table = np.where(outlook.escalations[:, None] > 0, per_try(good, outlook.costs, answer_value), table)
-    return table + outlook.barred
+        table = np.where(outlook.escalations[rows, None] > 0, per_try(good, costs, answer_value), table)
+    return table + outlook.barred[rows]
 
 
 def per_try(chances: Floats, costs: Floats, answer_value: float) -> Floats:
@@ -27,10 +27,16 @@ def per_try(chances: Floats, costs: Floats, answer_value: float) -> Floats:
 
 def hope(outlook: Outlook, answer_value: float, optimism: Floats) -> Floats:
     """For each `optimism`, the worth of every model if it is that many standard deviations better."""
-    doubt = outlook.own_sds + outlook.skills.novelty
-    return worth(outlook, sigmoid(outlook.logits + optimism[:, None, None] * doubt), answer_value)
+    tables = np.empty((len(optimism), *outlook.logits.shape), np.float32)
+    for start in range(0, len(outlook.rows), BLOCK):
+        rows = slice(start, start + BLOCK)
+        doubt = outlook.own_sds[rows] + outlook.skills.novelty
+        chances = sigmoid(outlook.logits[rows] + optimism[:, None, None] * doubt)
+        tables[:, rows] = worth(outlook, chances, answer_value, rows)
+    return tables
 
 
 def safest(outlook: Outlook, answer_value: float) -> Indices:
     """The picks with the most expected worth: no exploring."""
-    return worth(outlook, outlook.chances, answer_value).argmax(1)
+    picks: Indices = worth(outlook, outlook.chances, answer_value, slice(None)).argmax(1)
+    return picks

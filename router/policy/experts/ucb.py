@@ -22,4 +22,5 @@ class Ucb:
     def scores(self, tasks: Situations, turn: int) -> Floats:
         """Ties go to a different tier on each turn, and each task is a turn."""
         turns = np.arange(turn, turn + len(tasks.types))
-        return self._bounds.take(tasks.types, 0) + _ROTATIONS.take(turns, 0, mode="wrap")
+        bounds: Floats = self._bounds.take(tasks.types, 0) + _ROTATIONS.take(turns, 0, mode="wrap")
+        return bounds
