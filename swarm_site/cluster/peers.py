@@ -18,11 +18,13 @@ from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from router.errors import Conflict
+from router.notices import clear_notice, raise_notice
 from router.registry.catalog import current_catalog, key_mark
 from router.storage.clock import ordered
 from swarm_site.cluster.pool import drop_dead_connections
 from swarm_site.models import Peer
 
+_NOTICE = "worker-keys"
 _BEAT_SECONDS = 1.0
 _SILENCE = timedelta(seconds=6)  # by the database's clock
 
@@ -33,6 +35,23 @@ def live_peers() -> QuerySet[Peer]:
 
 def require_same_secret() -> None:
     _outlast(_other_secret)
+
+
+def has_every_key() -> bool:
+    """Processes that agreed at their start may differ once a provider has been added."""
+    peers = list(live_peers())
+    elsewhere = {mark for peer in peers for mark in peer.variables}
+    lacking = [name for name in _key_variables() if key_mark(name) in elsewhere and not _is_set(name)]
+    if not lacking:
+        if not any(map(_other_keys, peers)):
+            clear_notice(_NOTICE)
+        return True
+    text = (
+        f"The worker on {socket.gethostname()} takes no batches, because it lacks {', '.join(lacking)}, "
+        "which another process has. Restart it with the same keys, or paste them on the Models page."
+    )
+    raise_notice(_NOTICE, text, "/models/")
+    return False
 
 
 @contextmanager
@@ -58,7 +77,7 @@ def _join(role: str) -> Peer:
         host=socket.gethostname()[:255],
         pid=os.getpid(),
         secret_mark=key_mark(settings.SECRET_KEY),
-        variables=[key_mark(name) for name, value in os.environ.items() if value.strip()],
+        variables=[key_mark(name) for name in os.environ if _is_set(name)],
         seen_at=Now(),
     )
     while True:
@@ -93,17 +112,23 @@ def _other_keys(peer: Peer) -> str:
     """Values are not compared, so that a provider's key can be replaced one machine at a time."""
     if objection := _other_secret(peer):
         return objection
-    for provider in current_catalog().providers.values():
-        fields = provider.fields
-        if (name := fields.api_key_env) and fields.enabled and provider.key_source != "stored":
-            here, there = bool(os.environ.get(name, "").strip()), key_mark(name) in peer.variables
-            if here != there:
-                return (
-                    f"{name} is {'set here but not' if here else 'not set here, but is'} for the {peer.role} "
-                    f"on {peer.host}. All servers and workers need the same provider keys. Set it for all "
-                    "or none, or paste the key on the Models page, which shares it with all."
-                )
+    for name in _key_variables():
+        if _is_set(name) != (key_mark(name) in peer.variables):
+            return (
+                f"{name} is {'set here but not' if _is_set(name) else 'not set here, but is'} for the "
+                f"{peer.role} on {peer.host}. All servers and workers need the same provider keys. Set it "
+                "for all or none, or paste the key on the Models page, which shares it with all."
+            )
     return ""
+
+
+def _key_variables() -> list[str]:
+    needed = [each.fields for each in current_catalog().providers.values() if each.key_source != "stored"]
+    return [fields.api_key_env for fields in needed if fields.api_key_env and fields.enabled]
+
+
+def _is_set(variable: str) -> bool:
+    return bool(os.environ.get(variable, "").strip())
 
 
 def _beat(me: Peer, leaving: threading.Event) -> None:

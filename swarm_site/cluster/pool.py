@@ -4,7 +4,7 @@ from django.db import connection
 
 _POOL = {
     "min_size": 2,
-    # The writer keeps one. All WebSockets share a thread, and borrow one only while they read.
+    # The writer and the heartbeat keep one each. All WebSockets share one, and only while they read.
     "max_size": 16,
     "max_idle": 60,
     # Giving up early keeps the back-off short: the next request tries again.

@@ -4,7 +4,8 @@ import asyncio
 import logging
 from collections.abc import Iterable
 
-from django.db import connection
+from channels.db import database_sync_to_async
+from django.db import DatabaseError, connection
 from procrastinate import App, PsycopgConnector
 from procrastinate.exceptions import ConnectorException
 from procrastinate.jobs import Job, Status
@@ -13,11 +14,13 @@ from psycopg import OperationalError
 
 from dispatch.engine.lease import HEARTBEAT_SECONDS
 from swarm_site.cluster.dealing import SHARE, STALLED_SECONDS, Table, batch_of, deal, look
+from swarm_site.cluster.peers import has_every_key
 
 logger = logging.getLogger(__name__)
 
 _LOOK_SECONDS = 0.2
 _FETCH_SECONDS = 0.05  # asks nothing of the database unless a share is on offer
+_SECONDS_WITHOUT_A_KEY = 0.5
 # In effect no limit, so that no batch waits for another to end. The runner's lanes give them turns.
 _MOST_SHARES = 10_000
 
@@ -31,7 +34,7 @@ async def take_shares(held: set[int]) -> None:
     while True:
         try:
             await Hand(held).play()
-        except* (ConnectorException, OperationalError, OutOfStep) as errors:
+        except* (ConnectorException, DatabaseError, OperationalError, OutOfStep) as errors:
             logger.warning("Joining the job queue anew: %s", errors.exceptions[0])
         except* Exception:
             logger.exception("The job queue met a fault. Joining it anew.")
@@ -70,7 +73,12 @@ class Hand(JobManager):
         table = self._table
         fresh = table.wanted.keys() - self._held
         offers = {job.queue for job in table.offered if batch_of(job) in fresh}
-        return await super().fetch_job(list(offers), worker_id) if offers else None
+        if not offers:
+            return None
+        if not await database_sync_to_async(has_every_key)():
+            await asyncio.sleep(_SECONDS_WITHOUT_A_KEY)
+            return None
+        return await super().fetch_job(list(offers), worker_id)
 
     async def finish_job(self, job: Job, status: Status, delete_job: bool) -> None:
         """A share that was cut short stays as it is, and is found stalled once this worker has left."""

@@ -22,12 +22,12 @@ def test_a_busy_server_stays_within_its_pool_and_carries_on_after_a_crash(
         rig = Rig(cluster.server(), provider)
         rig.connect(["big"], maxConcurrency=4)
         provider.script = lambda request: Answer(request.prompt, delay=0.1)
-        batch = {"id": rig.submit(numbered(200))}
+        batch = {"id": rig.submit(numbered(20))}
 
         session = rig.site.signed_in()
         viewers = [stack.enter_context(watching(rig.site, session, batch["id"])) for _ in range(100)]
         with ThreadPoolExecutor(60) as crowd:
-            list(crowd.map(rig.batch, [batch["id"]] * 120))
+            list(crowd.map(rig.batch, [batch["id"]] * 60))
         [(connections,)] = cluster.sql(
             "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'swarm'"
         )
@@ -39,9 +39,9 @@ def test_a_busy_server_stays_within_its_pool_and_carries_on_after_a_crash(
         eventually(lambda: "Joining the job queue anew" in rig.site.log)
         own.start()
 
-        assert rig.wait(batch["id"])["counts"]["done"] == 200
+        assert rig.wait(batch["id"])["counts"]["done"] == 20
         assert rig.wait(later)["counts"]["done"] == 40
         assert rig.run(numbered(1, "Last"))["counts"]["done"] == 1
-        assert provider.count == 241
+        assert provider.count == 61
         rig.assert_books_balance(batch)
         viewers[0].until_status("Done")

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.cluster.machines import Worker
-from tests.support.rig import Rig, numbered
+from tests.support.rig import Rig, eventually, numbered
 from tests.support.services import free_port
 from tests.support.site import Home, new_database
 
@@ -42,6 +42,22 @@ def test_a_machine_with_other_keys_is_refused_while_the_others_live(cluster, pro
 
     worker.kill()
     cluster.workers(1, SWARM_SECRET_KEY="another")
+
+
+def test_a_worker_stands_aside_while_it_lacks_the_key_of_a_provider_added_later(cluster, provider):
+    rig = Rig(cluster.server("--no-worker", LATE_API_KEY="sk-late"), provider)
+    cluster.workers(1)
+    rig.connect(["small"])
+    rig.call("POST", "/registry", provider.registry("late", models=["big"], apiKeyEnv="LATE_API_KEY"))
+    rig.providers.append("late")
+    batch = rig.submit(numbered(1, model="late/big"))
+    session = rig.site.signed_in()
+    eventually(lambda: "lacks LATE_API_KEY" in session.get("/").text)
+    assert (rig.batch(batch)["status"], provider.count) == ("running", 0)
+
+    rig.call("PATCH", "/providers/late", {"apiKey": "sk-pasted"})
+    assert rig.wait(batch)["counts"]["done"] == 1
+    assert "lacks LATE_API_KEY" not in session.get("/").text
 
 
 def test_a_pasted_key_reaches_every_machine_and_is_encrypted_on_the_way(cluster, provider):
