@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Literal
 
 import numpy as np
@@ -26,6 +26,8 @@ from router.policy.panel import Panel, consult
 from router.policy.rules import Records
 from router.policy.screening import screen
 from router.policy.wording import prospect
+
+_PLANNED_AT_ONCE = 10_000
 
 
 def is_learned(options: RouteOptions, mode: Mode) -> bool:
@@ -53,6 +55,24 @@ def route(
     """One choice for each demand, in order. The same arguments always give the same plan."""
     lineup, learned = line_up(cards), is_learned(options, mode)
     forced = force if learned and mode == "active" else None
+    if len(demands) > _PLANNED_AT_ONCE and not learned and not options.frontier:
+        # The rules pick for each task alone, so a big batch need not have all its tables at once.
+        part = partial(
+            route,
+            cards=cards,
+            options=options,
+            mode=mode,
+            force=force,
+            kinds=kinds,
+            records=records,
+            belief=belief,
+            embed=embed,
+        )
+        plans = [part(demands[at : at + _PLANNED_AT_ONCE]) for at in range(0, len(demands), _PLANNED_AT_ONCE)]
+        error = max(plan.learner_error for plan in plans)
+        return Plan(
+            choices=[each for plan in plans for each in plan.choices], learned=False, learner_error=error
+        )
     screened = screen(demands, lineup, options, kinds, records, forced)
     tasks = [each for each in screened if isinstance(each, Task)]
     plan = Plan(choices=[], learned=learned)
