@@ -9,8 +9,10 @@ from router.errors import BadInput
 # What Excel and Notepad save as. Each one added makes short files in the others harder to tell.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
-    *("cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"),
+    *("cp1252", "gb18030", "big5", "cp932", "cp949"),
 )
+_CYRILLIC_WORD = re.compile(rb"[\xc0-\xff]{4}")  # without one, the é of Café is not to be taken for й
+_LONG_ASCII = re.compile(rb"([\t-~]{8})[\t-~]+([\t-~]{8})")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -18,8 +20,11 @@ def decode(content: bytes) -> str:
     """Line ends of every kind become \\n."""
     import chardet
 
+    # Long stretches of ASCII are the same in every encoding but UTF-16, and would outvote the rest.
+    sample = content if b"\0" in content else _LONG_ASCII.sub(rb"\1\2", content)
+    encodings = (*_ENCODINGS, "cp1251") if _CYRILLIC_WORD.search(sample) else _ENCODINGS
     found = chardet.detect(
-        content, max_bytes=len(content) or 1, include_encodings=_ENCODINGS, no_match_encoding=None
+        sample, max_bytes=len(sample) or 1, include_encodings=encodings, no_match_encoding=None
     )
     unreadable = BadInput(
         "This is not plain text: it is binary, or full of control codes. Save it as UTF-8 or as xlsx.",
