@@ -26,6 +26,8 @@ Judge = Callable[[list[dict[str, str]]], Awaitable[str]]
 
 _INSTANT = frozenset({"contains", "equals", "number", "regex", "script", "json_schema"})
 PLUGIN_SECONDS = 30.0
+# Reading a longer answer could hold up every stream, so it is done on a thread.
+_LONG_ANSWER = 8_000
 
 
 class JudgeUnavailable(Exception):
@@ -33,7 +35,7 @@ class JudgeUnavailable(Exception):
 
 
 def is_instant(checks: Sequence[CheckSpec]) -> bool:
-    """Whether `run_checks` would finish without yielding to the event loop."""
+    """Whether `run_checks` waits for no model, sandbox or plugin."""
     return all(check.type in _INSTANT for check in flattened(checks))
 
 
@@ -81,7 +83,8 @@ async def _run_one(spec: CheckSpec, answer: str, question: str) -> CheckResult:
         return CheckResult(None, f"The check could not run: {error}")
     try:
         if spec.type in _INSTANT:
-            return check.verify(answer)
+            is_long = len(answer) > _LONG_ANSWER
+            return await asyncio.to_thread(check.verify, answer) if is_long else check.verify(answer)
         if isinstance(check, Python):
             return await check.run(answer, question)
         async with asyncio.timeout(PLUGIN_SECONDS):

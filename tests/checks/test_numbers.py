@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -113,6 +115,13 @@ async def test_a_tolerance_includes_its_edge_and_no_more(value, tolerance, near,
 
 async def test_anywhere_accepts_a_number_from_the_working():
     assert (await check("391 + 10 = 401", "number", 391, anywhere=True)).passed is True
+
+
+async def test_other_work_goes_on_while_a_long_answer_is_read():
+    checking = asyncio.create_task(check("1 " * 10_000 + "391", "number", 391, anywhere=True))
+    await asyncio.sleep(0)
+    assert not checking.done()
+    assert (await checking).passed is True
 
 
 async def test_a_failure_says_what_was_read():
