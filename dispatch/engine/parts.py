@@ -107,7 +107,7 @@ class Engine:
     async def pause_provider(self, entry: Entry, reason: str) -> None:
         """Stores the halt that a call set, for every process and for the dashboard."""
         try:
-            await self.writer.run(partial(pause_provider, entry.provider.key, reason))
+            await self.writer.run(partial(pause_provider, entry.provider.key, reason, entry.provider))
             self.router = await self.writer.run(current_router)
         finally:
             self.lanes.of(entry.provider).halted = ""

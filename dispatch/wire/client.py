@@ -38,6 +38,7 @@ class ProviderClient:
         `on_chunk` gets the payloads of each network read, except for errors and [DONE]. Returning means
         that the provider finished; the reason may still be "length" or "content_filter".
         """
+        reply.hide(entry.provider.api_key)
         broken: ProviderError | None = None
         try:
             async with asyncio.timeout(deadline) as limit:

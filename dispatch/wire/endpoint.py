@@ -1,6 +1,5 @@
 """One provider's address, key and pool of connections."""
 
-import ipaddress
 import ssl
 import sys
 import urllib.request
@@ -13,6 +12,7 @@ from httpx_aiohttp import AiohttpTransport
 
 from dispatch.wire.errors import ProviderError, Remedy, error_from_response
 from dispatch.wire.reply import Reply
+from router.registry.document import is_on_this_machine
 
 _MAX_ERROR_BYTES = 64 * 1024
 _EXTENSIONS = {"timeout": {"connect": 20.0}}
@@ -98,16 +98,9 @@ async def _start_of(stream: httpx.AsyncByteStream) -> bytes:
 def _proxy_for(url: httpx.URL) -> httpx.Proxy | None:
     proxies = urllib.request.getproxies()
     address = proxies.get(url.scheme) or proxies.get("all")
-    if not address or _is_local(url.host) or urllib.request.proxy_bypass(url.netloc.decode()):
+    if not address or is_on_this_machine(str(url)) or urllib.request.proxy_bypass(url.netloc.decode()):
         return None
     return httpx.Proxy(address if "://" in address else f"http://{address}")
-
-
-def _is_local(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 @cache

@@ -11,6 +11,7 @@ import msgspec
 from dispatch.wire.retry_after import retry_after
 
 _MAX_MESSAGE = 500
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 NO_TOOLS = "tools_unsupported"  # an error's code
 
 
@@ -59,7 +60,7 @@ def _scrub(text: str, key: str | None) -> str:
             pattern = re.escape(spelling) if len(key) >= 8 else rf"(?<!\w){re.escape(spelling)}(?!\w)"
             text = re.sub(pattern, "[key]", text)
     # Cut only now, or half of the key could be left at the end.
-    words = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text[: 4 * _MAX_MESSAGE]).split()
+    words = _CONTROLS.sub(" ", text[: 4 * _MAX_MESSAGE]).split()
     text = " ".join("[key]" if re.search(r"\*{4}\w", word) else word for word in words)  # as in sk-ab****yz
     return text if len(text) <= _MAX_MESSAGE else text[: _MAX_MESSAGE - 1] + "…"
 

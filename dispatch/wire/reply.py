@@ -1,5 +1,6 @@
 """A provider's reply, streamed or whole, read as its bytes arrive."""
 
+import re
 from typing import Any
 
 import msgspec
@@ -12,6 +13,7 @@ from dispatch.wire.usage import Usage, read_usage
 # Each token comes in some 300 bytes of envelope, so this holds a stream of over 200,000 tokens.
 MAX_REPLY_BYTES = 64 * 2**20
 _INTERRUPTED = frozenset({"error", "abort", "aborted", "insufficient_system_resource"})
+_DIGIT = re.compile(r"[0-9]")
 _ABSENT = msgspec.Raw(b"null")
 
 
@@ -56,6 +58,7 @@ class Reply:
         self.body = b""  # of a reply that was not streamed
         self.done = False  # the stream has said that nothing follows
         self._size = 0
+        self._secret = ""
         self._events: EventSplitter | None = None
         self._document: bytearray | None = None
         self._text: list[str] = []
@@ -70,11 +73,11 @@ class Reply:
 
     @property
     def text(self) -> str:
-        return _storable(self._text)
+        return self._storable(self._text)
 
     @property
     def reasoning(self) -> str:
-        return _storable(self._reasoning)
+        return self._storable(self._reasoning)
 
     @property
     def tool_calls(self) -> list[ToolCall]:
@@ -105,6 +108,12 @@ class Reply:
             message["tool_calls"] = self._tools.echo()
         return message
 
+    def hide(self, key: str | None) -> None:
+        """Keeps the key out of what is read: some proxies send their errors as an answer."""
+        # Own servers take stand-ins, such as sk-no-key-required, that a true answer may well hold.
+        if key and (len(key) >= 20 or (len(key) >= 12 and _DIGIT.search(key))):
+            self._secret = key
+
     def feed(self, data: bytes) -> list[bytes]:
         """Reads more bytes. Returns the stream's new payloads, without [DONE] and without errors."""
         self._size += len(data)
@@ -131,8 +140,8 @@ class Reply:
             return []
         if self._document:
             body, self._document = bytes(self._document), None
-            if self._read([body]):
-                self.body = body
+            if read := self._read([body]):
+                self.body = read[0]
                 self.finish_reason = self.finish_reason or ("stop" if self.has_content else None)
         elif self._events:
             return self._read([last for last in self._events.feed(b"\n\n") if _is_whole(last)])
@@ -152,6 +161,8 @@ class Reply:
 
     def _read(self, payloads: list[bytes]) -> list[bytes]:
         """Returns those that belong to the answer. This loop runs once for every token."""
+        if self._secret and (secret := self._secret.encode(errors="replace")) in b"".join(payloads):
+            payloads = [payload.replace(secret, b"[key]") for payload in payloads]
         add_text = self._text.append
         for position, payload in enumerate(payloads):
             try:
@@ -209,9 +220,9 @@ class Reply:
                 name: value for name, value in fields.items() if value and name not in _UNDERSTOOD
             }
 
-
-def _storable(pieces: list[str]) -> str:
-    return "".join(pieces).replace("\0", "\N{REPLACEMENT CHARACTER}")  # PostgreSQL's text cannot hold NUL
+    def _storable(self, pieces: list[str]) -> str:
+        text = "".join(pieces).replace("\0", "\N{REPLACEMENT CHARACTER}")  # PostgreSQL's text cannot hold NUL
+        return text.replace(self._secret, "[key]") if self._secret else text  # it may have come in pieces
 
 
 def _is_whole(payload: bytes) -> bool:

@@ -11,16 +11,17 @@ from router.access import admin_page
 from router.errors import BadInput
 from router.pages.registry_forms import differences, filled, form_values, go_to
 from router.registry import providers
-from router.registry.browse import describe_provider
+from router.registry.browse import ModelFilter, describe_provider, list_models
 from router.registry.catalog import current_catalog
-from router.registry.discovery import ProviderFailed, check_connection, is_on_this_machine
-from router.registry.document import Dialect
+from router.registry.discovery import ProviderFailed, check_connection
+from router.registry.document import Dialect, is_on_this_machine
 from router.registry.grants import NeedsConfirmation
 from router.registry.presets import PRESETS
 from router.registry.providers import NewProvider, ProviderEdit
 from router.registry.sync import SyncRequest, sync_provider
 from router.registry.validation import parse_as
 
+_SHOWN_MODELS = 8
 _CONNECTION = ("displayName", "baseURL", "apiKeyEnv")
 _LIMITS = ("dialect", "maxConcurrency", "requestsPerMinute", "tokensPerMinute")
 _DEFAULTS = ("defaultContextWindow", "defaultMaxTokens")
@@ -30,8 +31,14 @@ _DEFAULTS = ("defaultContextWindow", "defaultMaxTokens")
 def provider(request: HttpRequest) -> HttpResponse:
     key = request.GET.get("key", "")
     entry = current_catalog().provider(key)
-    context = {"provider": describe_provider(key), "entry": entry, "dialects": get_args(Dialect)}
-    return render(request, "models/provider.html", context | {"fields": entry.fields})
+    context = {
+        "provider": describe_provider(key),
+        "entry": entry,
+        "fields": entry.fields,
+        "dialects": get_args(Dialect),
+        "models": list_models(ModelFilter(provider=key), limit=_SHOWN_MODELS).models,
+    }
+    return render(request, "models/provider.html", context)
 
 
 @require_http_methods(["GET", "POST"])

@@ -1,17 +1,15 @@
 """Asks a provider what it offers. This is the only request that the registry makes, and it costs nothing."""
 
-import ipaddress
 import json
 import time
 from decimal import Decimal
 from typing import Any
-from urllib.parse import urlsplit
 
 from pydantic import BaseModel
 
 from router.errors import Conflict, Refusal
 from router.registry.catalog import ProviderEntry, current_catalog
-from router.registry.document import ModelSpec, origin_of
+from router.registry.document import ModelSpec, is_on_this_machine, origin_of
 from router.registry.offers import read_offers
 
 _SECONDS = 20
@@ -97,14 +95,6 @@ def _get(provider: ProviderEntry, path: str) -> Any:
         return json.loads(content, parse_float=Decimal)
     except (ValueError, RecursionError, ArithmeticError):
         raise ProviderFailed(f"{url} did not answer with JSON. Does the URL lack /v1?") from None
-
-
-def is_on_this_machine(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _explain(status: int, url: str, *, has_key: bool) -> str:

@@ -1,5 +1,6 @@
 """The registry file's format. fixtures/registry.schema.json is generated from these classes."""
 
+import ipaddress
 import unicodedata
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -29,6 +30,14 @@ def origin_of(url: str) -> str:
     host = parts.hostname or ""
     port = "" if parts.port in (None, _DEFAULT_PORTS.get(parts.scheme)) else f":{parts.port}"
     return f"{parts.scheme}://{f'[{host}]' if ':' in host else host}{port}"
+
+
+def is_on_this_machine(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def _check_url(url: str) -> str:

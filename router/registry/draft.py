@@ -12,7 +12,7 @@ from router.pricing.book import Listing, Scope, timeline_of
 from router.pricing.price import Price
 from router.pricing.wording import price_text
 from router.registry.document import BUILTIN, ModelFields, ProviderFields, origin_of
-from router.registry.grants import Grant, NeedsConfirmation, concern_about
+from router.registry.grants import Grant, NeedsConfirmation, concern_about, concern_about_many
 from router.registry.key_store import StoredKey, store_key, stored_keys
 from router.registry.layers import Source, Stack
 from router.registry.records import Records, load_records
@@ -115,6 +115,7 @@ class Draft:
                 old = stored[key].origin
                 concerns.append(f"This would send the stored key of {key} to {origin}, but it is for {old}.")
                 self.put_key(key, StoredKey(origin, stored[key].secret))
+        concerns.append(concern_about_many(self._grants))
         if any(concerns) and not confirmed:
             raise NeedsConfirmation(list(filter(None, concerns)))
 

@@ -11,7 +11,7 @@ from router.notices import clear_notice, raise_notice
 from router.policy.cards import TIERS
 from router.pricing.book import Scope
 from router.pricing.price import FREE
-from router.registry.catalog import current_catalog, key_mark
+from router.registry.catalog import ProviderEntry, current_catalog, key_mark
 from router.registry.document import BUILTIN, BaseUrl, ProviderFields, ProviderKey, given_fields, origin_of
 from router.registry.draft import Draft, Report, drafting
 from router.registry.key_store import StoredKey, clean_secret
@@ -84,11 +84,16 @@ def remove_provider(key: str) -> None:
         clear_notice(_notice_key(key))
 
 
-def pause_provider(key: str, reason: str) -> None:
-    """The first reason stands, however many calls in flight fail the same way."""
+def pause_provider(key: str, reason: str, called: ProviderEntry | None = None) -> None:
+    """The first reason stands, however many calls in flight fail the same way.
+
+    `called` is the provider as the failed call knew it. A key or a URL replaced since then pauses nothing.
+    """
     with ordered() as transaction:
         provider = current_catalog().providers.get(key)
         if provider is None or provider.paused:
+            return
+        if called and (called.api_key, called.base_url) != (provider.api_key, provider.base_url):
             return
         reason = reason.replace(provider.api_key, "[key]") if provider.api_key else reason
         reason = " ".join(reason.replace("\0", "").split())[:500] or "no reason was given"

@@ -3,6 +3,7 @@ import os
 import stat
 
 import pytest
+from django.db import connection
 
 from router.errors import BadInput
 from router.models import Provider
@@ -42,6 +43,9 @@ def test_a_new_provider_may_name_its_own_variable_and_the_import_says_where_it_g
         ("anthropic", "ANTHROPIC_API_KEY"),
         ("stripe", "STRIPE_API_KEY"),
         ("acme", "ZETA_API_KEY"),
+        ("prod", "PROD_BILLING_API_KEY"),
+        ("prod-openai", "PROD_OPENAI_API_KEY"),
+        ("application", "APP_KEY"),
         ("database", "DATABASE_URL"),
         ("secret", "SECRET_KEY"),
         ("aws", "AWS_SECRET_ACCESS_KEY"),
@@ -56,6 +60,16 @@ def test_a_file_cannot_quietly_claim_another_variable(monkeypatch, key, variable
     monkeypatch.setenv(variable, "sk-marker")
     import_registry(document(key=key, apiKeyEnv=variable), confirm=True)
     assert key_of(key) == "sk-marker"
+
+
+def test_a_file_cannot_try_many_variables_in_the_hope_that_one_is_set():
+    def naming(*keys):
+        each = [document(key=key, apiKeyEnv=f"{key.upper()}_API_KEY")["providers"] for key in keys]
+        return {"providers": {key: fields for one in each for key, fields in one.items()}}
+
+    with pytest.raises(NeedsConfirmation, match=r"4 variables to other machines: \$A_API_KEY to https"):
+        import_registry(naming("a", "b", "c", "d"))
+    assert import_registry(naming("a", "b", "c")).added_providers == ["a", "b", "c"]
 
 
 @pytest.mark.parametrize("url", [ELSEWHERE, "http://llm.example/v1", "https://llm.example:8443/v1"])
@@ -107,6 +121,7 @@ def test_the_binding_holds_even_when_the_row_was_changed_some_other_way(monkeypa
     assert "not approved" in current_catalog().provider("acme").unavailable
 
 
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL keeps it encrypted: see tests/cluster")
 def test_a_pasted_key_is_kept_in_an_owner_only_file_and_nowhere_else(tmp_path):
     import_registry(document())
     edit_provider("acme", ProviderEdit(api_key=" sk-marker \n"))
