@@ -36,7 +36,18 @@ def print_json(body: object) -> None:
     from pydantic_core import to_json
 
     text = to_json(body, indent=2, by_alias=False, inf_nan_mode="null").decode()
-    print(_CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text))
+    print(_CONTROLS.sub(_spelled, text))
+
+
+def print_file(chunks: Iterable[bytes]) -> None:
+    """CSV or JSON Lines, in whole rows. A control code is spelled out: dropping it could bare a formula."""
+    for chunk in chunks:
+        rows = (_CONTROLS.sub(_spelled, row) for row in chunk.decode().split("\r\n"))
+        sys.stdout.buffer.write("\r\n".join(rows).encode())
+
+
+def _spelled(control: re.Match[str]) -> str:
+    return f"\\u{ord(control[0]):04x}"
 
 
 def print_table(

@@ -22,7 +22,7 @@ CONTENT_TYPES: dict[Format, str] = {
 }
 
 # JSON may hold these as they are, but terminals obey control codes and some readers split at line separators.
-_UNSAFE = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\xa8\xa9]")
+_UNSAFE = re.compile(rb"\x7f|\xc2[\x80-\x9f]|\xe2\x80[\xa8-\xae]|\xe2\x81[\xa6-\xa9]")
 
 
 def export(batch: Batch, format: Format) -> Iterator[bytes]:

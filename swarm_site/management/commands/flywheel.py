@@ -1,6 +1,5 @@
 """`swarm flywheel`"""
 
-import sys
 from decimal import Decimal
 from typing import Annotated
 
@@ -91,7 +90,7 @@ class Command(TyperCommand):
 
     @command(help="Print every decision with its reward, as JSON Lines.")
     def export(self) -> None:
-        sys.stdout.buffer.writelines(export_decisions(DecisionFilter()))
+        terminal.print_file(export_decisions(DecisionFilter()))
 
 
 def _change(values: dict[str, object], as_json: bool) -> None:

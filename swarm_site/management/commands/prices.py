@@ -23,9 +23,10 @@ class Command(TyperCommand):
     help = "Show and set prices."
 
     @initialize(invoke_without_command=True)
-    def sheet(self, context: Context, as_json: AsJson = False) -> None:
+    def sheet(self, context: Context, sheet_as_json: AsJson = False) -> None:
+        # Under the subcommands' name for it, this option's default would override theirs.
         if context.invoked_subcommand is None:
-            _print_sheet(as_json)
+            _print_sheet(sheet_as_json)
 
     @command(name="list", help="Show each model's price, and the level that it comes from.")
     def show(self, as_json: AsJson = False) -> None:

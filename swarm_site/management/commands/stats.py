@@ -1,6 +1,5 @@
 """`swarm stats`"""
 
-import sys
 from typing import Annotated
 
 from django_typer.management import TyperCommand
@@ -44,7 +43,7 @@ class Command(TyperCommand):
         if csv not in ("", "usage", "calls"):
             raise BadInput("Choose usage or calls.", field="csv")
         if csv:
-            sys.stdout.buffer.writelines(usage_csv(query) if csv == "usage" else calls_csv(query))
+            terminal.print_file(usage_csv(query) if csv == "usage" else calls_csv(query))
         elif as_json:
             terminal.print_json(usage(query))
         else:
