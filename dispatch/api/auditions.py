@@ -9,7 +9,7 @@ from ninja import Router
 from dispatch.batches.lookup import find_batch
 from router.downloads import Download
 
-routes = Router(tags=["batches"])
+routes = Router(tags=["Batches"])
 
 _ZIP = {"responses": {200: {"description": "OK", "content": {"application/zip": {}}}}}
 
