@@ -59,7 +59,7 @@ def test_an_audition_grades_by_agreement_keeps_the_best_answers_and_routes_the_r
     )
     exported = [each["id"] for each in json.loads((tmp_path / "models.json").read_text())]
     assert len(exported) >= 3
-    assert exported[0] in rig.site.swarm("replay", tmp_path, "--json").stdout
+    assert exported[0] in rig.site.swarm("replay", tmp_path, "--json", "--plot", tmp_path / "p.svg").stdout
 
 
 def test_long_answers_are_graded_by_a_judge_whose_calls_are_in_the_ledger(rig):
