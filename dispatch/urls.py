@@ -23,6 +23,7 @@ urlpatterns: list[URLPattern] = [
     path("batches/<int:batch_id>/retry/", matrix_actions.retry, name="batch-retry"),
     path("batches/<int:batch_id>/erase/", matrix_actions.erase, name="batch-erase"),
     path("tasks/<int:task_id>/", matrix.task_pane, name="task"),
+    path("tasks/<int:task_id>/open/", matrix.open_task, name="task-open"),
     path("tasks/<int:task_id>/rating/", matrix_actions.rate, name="task-rating"),
     path("tasks/<int:task_id>/rerun/", matrix_actions.rerun, name="task-rerun"),
     path("attempts/<int:attempt_id>/answer.txt", matrix.whole_answer, name="attempt-answer"),

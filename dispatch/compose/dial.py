@@ -13,7 +13,7 @@ from router.preferences import Preferences
 
 _VALUE_DIGITS = 4
 _ROUNDING = 1.001  # what cutting a value to those digits can change
-_WIDE_RANGE = 20  # of costs, above which the chart's axis is logarithmic
+_WIDE_RANGE = 10  # of costs, above which the chart's axis is logarithmic
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,17 +60,18 @@ def make_dial(quote: Quote, preferences: Preferences) -> Dial | None:
     stops = [figures(point) for point in plan.frontier]
     presets = {name: stops[_stop_at(stops, value)] for name, value in plan.presets if stops}
     chosen = _chosen(quote)
+    by_budget = not chosen and spec.answer_value is None
     marked = {"This plan": current, "All on the strongest": strongest}
     return Dial(
         current=current,
         likely=_likely(quote, plan.estimate),
-        by_budget=not chosen and spec.answer_value is None,
+        by_budget=by_budget,
         settings=[
             Setting(name, current if name == chosen else each, name == chosen)
             for name, each in ({"rules": rules} | presets).items()
         ],
         stops=stops,
-        position=_position(stops, current),
+        position=_position(stops, current, by_cost=by_budget),
         strongest=strongest,
         chart=_chart(stops, marked | {"Rules": rules} if plan.learned else marked, preferences),
     )
@@ -93,8 +94,9 @@ def _chosen(quote: Quote) -> str:
     return spec.preset or ("balanced" if spec.budget is None else "")
 
 
-def _position(stops: Sequence[Figures], current: Figures) -> int:
-    if current.estimate.answer_value is not None:
+def _position(stops: Sequence[Figures], current: Figures, *, by_cost: bool) -> int:
+    """A budget bars dear models whatever an answer is worth, so its plan is placed by its cost."""
+    if current.estimate.answer_value is not None and not by_cost:
         return _stop_at(stops, current.estimate.answer_value)
     return min(range(len(stops)), key=lambda place: abs(stops[place].cost - current.cost), default=0)
 

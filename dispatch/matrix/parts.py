@@ -15,6 +15,7 @@ from django.utils.safestring import SafeString
 from dispatch.batches.lookup import find_batch
 from dispatch.batches.status import UNFINISHED
 from dispatch.builtin.progress import download_progress
+from dispatch.matrix.bottleneck import Bottleneck
 from dispatch.matrix.census import Census, take_census
 from dispatch.matrix.columns import Column, choose_columns, is_compact
 from dispatch.matrix.paced import Paced
@@ -63,6 +64,7 @@ class Matrix:
     def __init__(self, batch_id: int) -> None:
         self._batch_id = batch_id
         self._census = Paced[Census]()
+        self._bottleneck = Bottleneck()
         self._positions: dict[str, Paced[Sequence[int]]] = {}
         self._rows: dict[int, Row] = {}
         self._rendered: dict[tuple[object, ...], SafeString] = {}
@@ -75,6 +77,7 @@ class Matrix:
         version = (revision, batch.status, batch.total)
         census = self._census.get(version, partial(take_census, batch, revision))
         context = _context(batch, census, catalog)
+        context["bottleneck"] = self._bottleneck.read(batch, catalog.preferences)
         shared = _render(_OF_THE_BATCH, context)
 
         cursors = defaultdict[Selection, set[int | None]](set)

@@ -46,6 +46,7 @@ _BY_GRADE = {
     False: Look("done", "Judged poor", "warn", "x"),
 }
 _OPENING_FENCE = re.compile(r"\A\s*```\w*\n")
+_BOLD = re.compile(r"(?<![\w*])\*\*([^*\s](?:[^*\n]*[^*\s])?)\*\*(?![\w*])")
 _PATHS = {"escalation": "Escalated", "fallback": "Fallback", "audition": "Audition", "pinned": "Pinned"}
 
 
@@ -157,7 +158,7 @@ def _attempts(task_ids: list[int]) -> defaultdict[int, list[Cell]]:
                 path=_PATHS.get(chooser, ""),
                 started=True,
                 answered=status in (AttemptStatus.ANSWERED, AttemptStatus.TRUNCATED),
-                text=_OPENING_FENCE.sub("", text),
+                text=_BOLD.sub(r"\1", _OPENING_FENCE.sub("", text)),
                 error=error,
                 model_judged=bool(judged or by_grade),
                 cost=cost,

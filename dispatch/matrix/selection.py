@@ -1,5 +1,6 @@
 """Which of a batch's tasks a matrix shows: the filters in its URL, and the page."""
 
+import re
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -13,6 +14,8 @@ from dispatch.models import Attempt, Batch, CheckStatus, Task, TaskStatus
 from router.models import Feedback
 
 PAGE_SIZE = 50
+# The rest of a JSON string that no colon follows, and so is a value and not a key.
+_REST_OF_A_VALUE = r'[^"\\]*(?:\\.[^"\\]*)*(?:"[^:]|$)'
 
 Text = Annotated[str, Field(max_length=300, pattern=r"^[^\x00]*$")]
 
@@ -69,16 +72,21 @@ def _matching(batch: Batch, selection: Selection) -> QuerySet[Task]:
     if selection.useful:
         tasks = tasks.filter(twin_of=None)
     if words := selection.q:
-        as_stored = msgspec.json.encode(words).decode()[1:-1]
         tasks = tasks.filter(
             Q(excerpt__icontains=words)
             | Q(label__icontains=words)
             | Q(error__icontains=words)
-            | Q(body__spec__icontains=as_stored)
+            | _in_a_stored_value(words)
             | Exists(Attempt.objects.filter(id=OuterRef("decision"), answer__icontains=words))
             | _earlier_attempt(answer__icontains=words)
         )
     return tasks
+
+
+def _in_a_stored_value(words: str) -> Q:
+    """The plain search is quick, and leaves the pattern few tasks to read."""
+    as_stored = msgspec.json.encode(words).decode()[1:-1]
+    return Q(body__spec__icontains=as_stored, body__spec__iregex=re.escape(as_stored) + _REST_OF_A_VALUE)
 
 
 def _earlier_attempt(**conditions: object) -> Q:

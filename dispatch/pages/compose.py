@@ -21,6 +21,7 @@ from dispatch.compose.sample import sample_text
 from dispatch.compose.uploads import Upload, UploadKey
 from dispatch.intake.limits import MAX_FILE_BYTES, limit_file
 from dispatch.intake.outputs import OutputType
+from dispatch.intake.spec import BatchSpec
 from dispatch.tools.servers import list_servers
 from router.errors import Refusal
 from router.registry.catalog import current_catalog
@@ -41,7 +42,6 @@ def new_batch(request: HttpRequest) -> HttpResponse:
         "given": given,
         "original": original and original.batch,
         "copied": original is not None and not given["text"],
-        "only_builtin": {entry.provider.builtin for entry in available} == {True},
         "models": [entry.card.name for entry in available],
         "providers": sorted(providers.items()),
         "tool_servers": sorted(
@@ -66,7 +66,7 @@ def run(request: HttpRequest) -> HttpResponse:
     if source is None:
         return _ask_for_file()
     try:
-        quote = make_quote(read_spec(source, form))
+        quote = make_quote(_named(read_spec(source, form), source))
         if form.get("start") == "resume":
             batch = resume_as_shown(quote, form.get("terms", ""))
         else:
@@ -101,6 +101,13 @@ def _source(request: HttpRequest) -> Upload | Original | None:
     if number := request.POST.get("copy"):
         return find_original(number)
     return Upload("", typed(request.POST, "text").encode())
+
+
+def _named(spec: BatchSpec, source: Upload | Original) -> BatchSpec:
+    """A file's name says more than its first row does."""
+    if spec.name or not isinstance(source, Upload):
+        return spec
+    return spec.model_copy(update={"name": "".join(filter(str.isprintable, source.filename))[:200]})
 
 
 def _upload_key(request: HttpRequest) -> UploadKey:

@@ -1,7 +1,8 @@
 """A batch's page: the task × model matrix, and the pane that shows one task."""
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 from pydantic import BaseModel
 
@@ -39,7 +40,7 @@ def matrix(request: HttpRequest, batch_id: int) -> HttpResponse:
 
     view = View(selection, task_id)
     reading = Matrix(batch_id).read([view])
-    sheet, entries = reading.sheets[view], reading.catalog.entries.values()
+    sheet = reading.sheets[view]
     context = {
         "batch": reading.batch,
         "census": reading.census,
@@ -53,7 +54,6 @@ def matrix(request: HttpRequest, batch_id: int) -> HttpResponse:
             "versions": sheet.versions,
         },
         "auditioned": load_options(reading.batch.options).audition,
-        "only_builtin": {each.provider.builtin for each in entries if not each.card.unavailable} == {True},
     }
     return render(request, "matrix/page.html", context)
 
@@ -61,6 +61,12 @@ def matrix(request: HttpRequest, batch_id: int) -> HttpResponse:
 @require_safe
 def task_pane(request: HttpRequest, task_id: int) -> HttpResponse:
     return render(request, "matrix/pane.html", {"detail": task_detail(find_task(task_id), current_catalog())})
+
+
+@require_safe
+def open_task(request: HttpRequest, task_id: int) -> HttpResponse:
+    """For pages that know a task but not its batch."""
+    return redirect(reverse("batch", args=[find_task(task_id).batch_id], query={"task": task_id}))
 
 
 @require_safe

@@ -44,7 +44,6 @@ def overview(request: HttpRequest) -> HttpResponse:
         "models": recent.lines["model"][:5],
         "concerns": concerns(catalog, recent),
         "steps": _first_steps(connected),
-        "only_builtin": {each.provider.builtin for each in entries if not each.card.unavailable} == {True},
     }
     return render(request, "overview/overview.html", context | _batches())
 

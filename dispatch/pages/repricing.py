@@ -9,9 +9,10 @@ from django_htmx.http import HttpResponseClientRedirect
 from dispatch.costs import repricing
 from dispatch.costs.repricing import Changes
 from dispatch.costs.scope import Scope
+from router import preferences
 from router.access import admin_page
-from router.money import show
 from router.registry.catalog import current_catalog
+from router.templatetags.formats import money
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -36,7 +37,6 @@ def reprice(request: HttpRequest) -> HttpResponse:
 
     record = repricing.confirm(scope, request.POST["confirmation"], request.user.get_username())
     change = Changes.of(record).total()
-    messages.success(
-        request, f"Repriced {change.calls:,} calls from {show(change.before)} to {show(change.after)}."
-    )
+    before, after = (money(amount, preferences.load()) for amount in (change.before, change.after))
+    messages.success(request, f"Repriced {change.calls:,} calls from {before} to {after}.")
     return HttpResponseClientRedirect(request.path)

@@ -1,6 +1,7 @@
 """Browsing, comparing and editing models."""
 
 import json
+import math
 from typing import get_args
 
 from django.core.paginator import Paginator
@@ -18,7 +19,7 @@ from router.policy.cards import TIERS
 from router.registry import editing
 from router.registry.browse import ModelFilter, describe_model, find_entries, model_info, provider_infos
 from router.registry.catalog import current_catalog
-from router.registry.document import BUILTIN, Effort, ModelFields
+from router.registry.document import Effort, ModelFields
 from router.registry.editing import ModelEdit, NewModel
 from router.registry.grants import NeedsConfirmation
 from router.registry.importing import export_registry, import_registry
@@ -42,10 +43,17 @@ _CHOICES = {"tiers": TIERS, "efforts": get_args(Effort)}
 @require_safe
 def models(request: HttpRequest) -> HttpResponse:
     given = {name: value for name, value in request.GET.items() if value}
+    # The registry knows nothing of ratings, so that one order is made here.
+    by_success = given.pop("sort") if given.get("sort") in ("success", "-success") else ""
     wanted = parse_as(ModelFilter, given | {"tag": request.GET.getlist("tag")})
     catalog, now = current_catalog(), timezone.now()
-    page = Paginator(find_entries(catalog, wanted), _PAGE_SIZE).get_page(request.GET.get("page"))
+    found = find_entries(catalog, wanted)
     quality = {row.model: row for row in rankings().models}
+    if by_success:
+        sign = -1 if by_success.startswith("-") else 1
+        rates = {name: sign * rate for name, row in quality.items() if (rate := row.success_rate) is not None}
+        found.sort(key=lambda entry: rates.get(entry.card.name, math.inf))
+    page = Paginator(found, _PAGE_SIZE).get_page(request.GET.get("page"))
     providers = provider_infos(catalog)
     context = {
         "page": page,
@@ -56,7 +64,7 @@ def models(request: HttpRequest) -> HttpResponse:
         "windows": (32_000, 128_000, 400_000, 1_000_000),
         "price_steps": ("0", "0.25", "1", "3"),
         "providers": providers,
-        "on_builtin": {card.provider for card in catalog.cards if not card.unavailable} == {BUILTIN},
+        "unranked": sum(card.ranks_guessed and not card.unavailable for card in catalog.cards),
     }
     return render(request, "models/list.html", context)
 

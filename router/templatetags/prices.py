@@ -1,7 +1,10 @@
 """Prices, and where they come from, as people read them."""
 
+from decimal import Context, Decimal
+
 from django import template
 
+from router.preferences import Preferences
 from router.pricing.price import Price
 from router.pricing.sheet import Rates
 from router.pricing.tariff import Level
@@ -18,8 +21,16 @@ _SOURCE_NAMES: dict[Source, str] = {
     "file": "An imported file",
     "edit": "Entered here",
 }
+_THREE_FIGURES = Context(prec=3)
 
 register.filter("rate", rate_text)
+
+
+@register.simple_tag
+def converted_rate(rate: str, preferences: Preferences) -> str:
+    """A rate that was set in the other currency, in the one that is shown."""
+    convert = _THREE_FIGURES.multiply if preferences.currency == "CNY" else _THREE_FIGURES.divide
+    return rate_text(convert(Decimal(rate), preferences.cny_per_usd), preferences.currency)
 
 
 @register.filter

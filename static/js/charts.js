@@ -4,6 +4,8 @@ const SERIES_COLOURS = 8;
 // Series differ by shape as well as by colour.
 const SHAPES = ["circle", "rect", "triangle", "rectRot", "rectRounded"];
 const DASHES = [[], [6, 3], [2, 3], [10, 3, 2, 3]];
+const LOG_LABEL_PIXELS = 64;
+const Y_AXIS_PIXELS = 64;
 
 const inStyle = (options) => new Intl.NumberFormat("en", options).format;
 const money = (symbol) => (value) =>
@@ -108,9 +110,12 @@ function scale(axis, points) {
 }
 
 // On a logarithmic axis: the powers of ten, or where those are few, their doubles and halves as well.
+// Of those, as many as have room for their labels.
 function keepRoundTicks(axis) {
   const among = (digits) => axis.ticks.filter(({ value }) => digits.includes(Number(value.toExponential(3).split("e")[0])));
-  axis.ticks = [among([1]), among([1, 2, 5])].find((ticks) => ticks.length > 2) ?? axis.ticks;
+  const round = [among([1]), among([1, 2, 5])].find((ticks) => ticks.length > 2) ?? axis.ticks;
+  const room = axis.isHorizontal() ? (LOG_LABEL_PIXELS / (axis.maxWidth - Y_AXIS_PIXELS)) * Math.log(axis.max / axis.min) : 0;
+  axis.ticks = round.reduce((kept, tick) => (kept.length && Math.log(tick.value / kept.at(-1).value) < room ? kept : [...kept, tick]), []);
 }
 
 function tooltip(spec) {
@@ -169,21 +174,25 @@ const intervals = {
   },
 };
 
-// Names beside a scatter's points, leaving out any that would cover another.
+// Names beside a scatter's points, leaving out any that would cover a point or another name.
 const pointLabels = (spec) => ({
   id: "pointLabels",
   afterDatasetsDraw(chart) {
     if (spec.kind !== "scatter") return;
     const { ctx, chartArea } = chart;
-    const taken = [];
+    const taken = visibleSeries(chart).flatMap(({ marks }) => marks.map(({ x, y }) => ({ y, left: x - 5, right: x + 5 })));
     ctx.save();
     Object.assign(ctx, { font: `11px ${Chart.defaults.font.family}`, fillStyle: Chart.defaults.color, textBaseline: "middle" });
     for (const series of visibleSeries(chart).filter((each) => !each.showLine)) {
       series.data.forEach(({ label }, place) => {
         const { x, y } = series.marks[place];
         const { width } = ctx.measureText(label);
-        const left = x + 9 + width > chartArea.right ? x - 9 - width : x + 9;
-        if (!label || taken.some((other) => Math.abs(other.y - y) < 12 && left < other.right && other.left < left + width)) return;
+        const isFree = (left) =>
+          left >= chartArea.left &&
+          left + width <= chartArea.right &&
+          !taken.some((other) => Math.abs(other.y - y) < 12 && left < other.right && other.left < left + width);
+        const left = [x + 9, x - 9 - width].find(isFree);
+        if (!label || left === undefined) return;
         taken.push({ y, left, right: left + width });
         ctx.fillText(label, left, y);
       });

@@ -9,6 +9,8 @@ from django.views.decorators.http import require_POST
 from router import preferences
 from router.access import admin_page
 from router.notices import clear_notice, open_notices
+from router.registry.catalog import current_catalog
+from router.registry.document import BUILTIN
 
 
 class Section(NamedTuple):
@@ -36,7 +38,12 @@ def frame(request: HttpRequest) -> dict[str, object]:
         "section": [each for each in SECTIONS if request.path.startswith(each.path)][-1],
         "notices": SimpleLazyObject(open_notices),
         "preferences": SimpleLazyObject(preferences.load),
+        "only_builtin": _only_builtin,
     }
+
+
+def _only_builtin() -> bool:
+    return {card.provider for card in current_catalog().cards if not card.unavailable} == {BUILTIN}
 
 
 @require_POST

@@ -57,6 +57,7 @@ MEMBER = routes("""
     POST /batches/{batch_id}/retry/
     POST /batches/{batch_id}/erase/
     GET /tasks/{task_id}/
+    GET /tasks/{task_id}/open/
     POST /tasks/{task_id}/rating/
     POST /tasks/{task_id}/rerun/
     GET /attempts/{attempt_id}/answer.txt

@@ -107,6 +107,7 @@ def test_a_semicolon_table_is_sent_once_templated_and_tried_on_twenty_rows(page,
     page.get_by_role("button", name="Try 20 rows first").click()
     batch = settled(server, opened_batch(page))
     assert (batch["pause"], batch["counts"]["done"], batch["counts"]["waiting"]) == ("sample", 20, 30)
+    assert batch["name"] == "reviews.csv"
     assert results(server, batch["id"])[0]["outputs"] == {"mood": "good", "stars": 4}
     first = next(request for request in acme.requests if request.prompt == "K0 says:\ntrès bien 0")
     assert first.body["response_format"]["json_schema"]["schema"]["properties"]["mood"]["enum"] == [
@@ -230,6 +231,8 @@ def test_the_dial_trades_cost_for_the_quality_that_checks_have_shown(page, serve
     page.get_by_label("Budget").fill(f"{best / 2:.6f}")
     page.click("#dial-budget")
     assert cheapest < expected_cost(page) <= best / 2
+    slider = page.locator("#frontier")
+    assert int(slider.input_value()) < int(slider.get_attribute("max"))
     shown = page.locator(".planned summary b").all_inner_texts()
     page.click("#run")
     batch = settled(server, opened_batch(page))

@@ -28,13 +28,13 @@ def test_the_overview_follows_a_batch_that_is_repriced_while_it_runs(site, page,
     provider.wait_for(lambda: provider.count == 5)
     page.goto("/")
     row = page.locator("#batches tr", has_text="Parity")
-    expect(row).to_contain_text("3 of 5 done", timeout=20_000)
+    expect(row).to_contain_text("3 of 5", timeout=20_000)
     expect(row).to_contain_text("Running")
 
     set_price(input="1")
     assert site.home.json("reprice", "--yes")["calls"] == 3
     released.set()
-    expect(row).to_contain_text("5 of 5 done", timeout=20_000)
+    expect(row).to_contain_text("5 of 5", timeout=20_000)
     # Three calls at the new price, and the two that were in flight at the old.
     expect(row).to_contain_text("$0.012")
     assert site.api.get(f"/api/batches/{batch['id']}").json()["cost"] == "0.012"

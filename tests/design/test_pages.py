@@ -1,10 +1,11 @@
 import subprocess
 import sys
+from itertools import pairwise
 
 import pytest
 from playwright.sync_api import expect
 
-from router.charts import Axis, Chart, Series
+from router.charts import Axis, Chart, Point, Series
 from router.templatetags.ui import chart
 from tests.support.browser import assert_accessible, open_page
 
@@ -139,6 +140,35 @@ def test_a_chart_is_drawn_and_offers_its_figures_as_a_table(page):
     )
     bar_height = "canvas => Chart.getChart(canvas).getDatasetMeta(0).data[0].height"
     assert page.get_by_role("img", name="Spend").evaluate(bar_height) > 100
+
+
+def test_the_labels_of_a_logarithmic_axis_keep_apart_in_a_narrow_chart(page):
+    points = [Point(0.000015, 0.5), Point(0.0006, 0.9)]
+    spec = Chart("scatter", "Cost", [Series("Plans", points=points)], x=Axis(unit="USD", log=True))
+    page.goto("/settings/")
+    page.locator("main").evaluate(
+        "(main, html) => { main.style.width = '390px'; main.innerHTML = html }", str(chart(spec))
+    )
+    spans = page.get_by_role("img", name="Cost").evaluate(
+        """canvas => {
+            const { ctx, scales: { x } } = Chart.getChart(canvas);
+            ctx.font = `11px ${Chart.defaults.font.family}`;
+            const half = label => ctx.measureText(label).width / 2;
+            return x.ticks.map(tick => [x.getPixelForValue(tick.value), half(tick.label)]);
+        }"""
+    )
+    gaps = [(right - after) - (left + before) for (left, before), (right, after) in pairwise(spans)]
+    assert gaps
+    assert min(gaps) > 6
+
+
+def test_an_arrow_typed_as_two_characters_is_drawn_as_two(page):
+    page.goto("/settings/")
+    lede = page.locator("main p").first
+    lede.evaluate("async p => { p.textContent = 'f(n) -> bool'; await document.fonts.ready }")
+    as_shown = lede.screenshot()
+    lede.evaluate("p => p.style.fontVariantLigatures = 'none'")
+    assert lede.screenshot() == as_shown
 
 
 def test_a_notice_shows_on_every_page_until_it_is_dismissed(page, module_site):

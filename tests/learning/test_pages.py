@@ -18,7 +18,7 @@ def history(module_site):
 
 def test_empty_pages_say_what_to_do_next(page):
     page.goto("/rankings/")
-    expect(page.get_by_role("link", name="Start a batch")).to_be_visible()
+    expect(page.get_by_role("link", name="Run a batch")).to_be_visible()
     page.goto("/flywheel/")
     expect(page.get_by_text("Nothing learned yet")).to_be_visible()
     expect(page.get_by_text("0 of 50 attempts to join")).to_be_visible()

@@ -6,9 +6,10 @@ import zipfile
 
 import pytest
 
+from tests.matrix.gates import Gate
 from tests.matrix.viewers import shown_labels, shown_tasks
 from tests.support.provider import Answer, Call, Fail
-from tests.support.rig import numbered
+from tests.support.rig import THREE_CENTS, numbered
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +70,57 @@ def test_filters_and_search_narrow_the_rows(rig, client):
     assert labels(q="WALRUS", state="done") == ["plain", "escalated"]
     assert "No task matches" in page_of(client, batch, q="%walrus%")
     assert re.search(r"Failed check.*Passed.*Escalated", pane_of(client, rig.results(batch)[1]), re.S)
+
+
+def test_search_reads_what_a_task_holds_and_not_the_names_of_its_fields(rig, client):
+    rig.connect()
+    rig.provider.script = "Done"
+    beyond_the_excerpt = "so " * 100
+    batch = rig.run(
+        [
+            {"id": "a", "prompt": beyond_the_excerpt + 'a "prompt": (this)', "colour": "red"},
+            {"id": "b", "prompt": "Hello", "colour": "no colour", "count": 7731},
+        ]
+    )
+
+    def labels(words):
+        return shown_labels(page_of(client, batch, q=words))
+
+    assert labels("PROMPT") == labels('"prompt": (this)') == ["a"]
+    assert labels("colour") == labels("7731") == ["b"]
+    assert labels("count") == []
+
+
+def test_a_cell_drops_the_marks_of_bold_text_and_keeps_those_of_code(rig, client):
+    rig.connect()
+    rig.provider.script = "It is **391**. Try f(**a), g(**b) or 2**3**4"
+    assert "It is 391. Try f(**a), g(**b) or 2**3**4" in page_of(client, rig.run(numbered(1)))
+
+
+def test_a_budget_that_lets_few_calls_go_at_once_says_so_until_it_is_raised(rig, client):
+    rig.connect([THREE_CENTS])
+    gate = Gate()
+    rig.provider.script = gate.before("Done")
+    batch = {"id": rig.submit(numbered(6), budget="0.07", max_tokens=3000)}
+    rig.provider.wait_for(lambda: rig.provider.in_flight == 2)
+    assert "The budget is slowing this batch" in page_of(client, batch)
+
+    client.post(f"/batches/{batch['id']}/resume/", data={"budget": "1"}).raise_for_status()
+    assert "is slowing this batch" not in page_of(client, batch)
+    rig.provider.wait_for(lambda: rig.provider.in_flight == 6)
+    gate.set()
+    assert rig.wait(batch["id"])["status"] == "done"
+
+
+def test_the_decision_log_leads_to_a_task_whose_ranking_has_only_usable_models(rig, client):
+    key = rig.connect(["small"])
+    batch = rig.run(numbered(1))
+    task_id = rig.results(batch)[0]["task_id"]
+    link = re.search(rf'href="(/tasks/{task_id}/[^"]*)"', client.get("/flywheel/").text)[1]
+    page = client.get(link, follow_redirects=True).text
+
+    assert "Task t0</h2>" in page
+    assert re.findall(r'<th scope="row" class="wrap">([\w/.-]+)', page) == [f"{key}/small"]
 
 
 def test_a_megabyte_of_answer_weighs_on_neither_the_page_nor_the_pane(rig, client):
@@ -160,3 +212,17 @@ def test_bad_input_is_refused_by_name(rig, client):
         assert (reply.status_code, f"{field}: " in reply.text) == (422, True)
     for absent in (f"{path}?task={task}", f"/batches/{2**70}/", f"/attempts/{2**70}/answer.txt"):
         assert client.get(absent).status_code == 404
+
+
+def test_the_model_browser_sorts_by_rated_success_with_the_unrated_last(rig, client):
+    key = rig.connect()
+    batch = rig.run([{"prompt": name, "model": f"{key}/{name}"} for name in ("small", "coder")])
+    for result, correct in zip(rig.results(batch), (True, False), strict=True):
+        rig.call("POST", "/feedback", {"task_id": result["task_id"], "correct": correct})
+
+    def order(sort):
+        page = client.get("/models/", params={"q": f"{key}/", "sort": sort}).text
+        return re.findall(rf'data-compare="{key}/(\w+)"', page)
+
+    assert order("-success") == ["small", "coder", "big"]
+    assert order("success") == ["coder", "small", "big"]

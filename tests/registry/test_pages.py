@@ -16,7 +16,7 @@ def page(browser, module_site):
 
 def test_browsing_the_registry(page, module_site):
     page.goto("/models/")
-    expect(page.get_by_text("are tiny, and will get things wrong")).to_be_visible()
+    expect(page.get_by_text("are tiny and will get things wrong")).to_be_visible()
     assert_accessible(page)
 
     page.get_by_role("searchbox").fill("v4 pro")
@@ -45,6 +45,17 @@ def test_browsing_the_registry(page, module_site):
     assert module_site.api.get("/api/models/openai/gpt-6-luna").json()["edited"] == ["strength"]
 
 
+def test_a_price_set_in_yuan_is_listed_in_dollars_like_the_rest(page, module_site):
+    price = {"input": "7", "output": "10", "currency": "CNY"}
+    models = [{"id": "tea", "name": "Tea", "price": price}]
+    provider = {"baseURL": "http://127.0.0.1:9/v1", "enabled": False, "models": models}
+    module_site.api.post("/api/registry", json={"providers": {"yuan": provider}}).raise_for_status()
+    for path in ("/models/?provider=yuan", "/models/provider/?key=yuan"):
+        page.goto(path)
+        expect(page.get_by_role("row", name="Tea")).to_contain_text(re.compile(r"\$1\.00\s*\$1\.43"))
+        expect(page.get_by_title("Set as ¥7.00")).to_be_visible()
+
+
 def test_editing_a_price(page, module_site):
     page.goto("/prices/?provider=deepseek")
     page.get_by_label("Edit the price of deepseek/deepseek-flash").click()
@@ -62,6 +73,7 @@ def test_editing_a_price(page, module_site):
     assert (price["input"], price["overrides"][0]["utc_hours"]) == ("0.12", ["01:00-04:00", "06:00-10:00"])
     page.get_by_role("link", name="Preview the repricing").click()
     expect(page).to_have_url(re.compile("reprice.*deepseek-flash&since=2026-12-01"))
+    expect(page.get_by_role("heading", name="No call would change")).to_be_visible()
 
     page.goto("/prices/tiers/")
     page.get_by_label("Edit the price of cfgpu, fast tier").click()
