@@ -118,3 +118,10 @@ def test_a_reply_past_the_limit_is_cut_off(rig):
     rig.provider.script = Raw([b"{", *[b" " * 2**20] * 65], then="hang")
     [result] = rig.results(rig.run([{"prompt": "Hello"}]))
     assert "larger than 64 MB" in result["error"]
+
+
+def test_a_template_evaluates_nothing_in_a_cell(rig):
+    rig.connect(["big"])
+    cell = "{other} {{7*7}} {0.__class__} ${HOME} %s"
+    rig.run([{"review": cell, "other": "private"}], template="Rate: {review}")
+    assert [request.prompt for request in rig.provider.requests] == [f"Rate: {cell}"]
