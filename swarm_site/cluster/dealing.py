@@ -100,4 +100,5 @@ async def deal(app: App) -> None:
         for batch_id, count in table.missing.items():
             # A queue for each batch lets a worker pass over those that it is working on already.
             share = app.configure_task(SHARE, queue=f"batch-{batch_id}")
-            await share.batch_defer_async(*({"batch_id": batch_id} for _ in range(count)))
+            for _ in range(count):
+                await share.defer_async(batch_id=batch_id)
