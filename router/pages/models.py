@@ -50,7 +50,7 @@ def models(request: HttpRequest) -> HttpResponse:
     found = find_entries(catalog, wanted)
     quality = {row.model: row for row in rankings().models}
     if by_success:
-        sign = -1 if by_success.startswith("-") else 1
+        sign = -1 if by_success == "-success" else 1
         rates = {name: sign * rate for name, row in quality.items() if (rate := row.success_rate) is not None}
         found.sort(key=lambda entry: rates.get(entry.card.name, math.inf))
     page = Paginator(found, _PAGE_SIZE).get_page(request.GET.get("page"))

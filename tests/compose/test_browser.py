@@ -231,9 +231,14 @@ def test_the_dial_trades_cost_for_the_quality_that_checks_have_shown(page, serve
     page.get_by_label("Budget").fill(f"{best / 2:.6f}")
     page.click("#dial-budget")
     assert cheapest < expected_cost(page) <= best / 2
-    slider = page.locator("#frontier")
-    assert int(slider.input_value()) < int(slider.get_attribute("max"))
     shown = page.locator(".planned summary b").all_inner_texts()
     page.click("#run")
     batch = settled(server, opened_batch(page))
     assert [row["model"] for row in results(server, batch["id"])][: len(shown)] == shown
+
+    # A budget too small for one call to the best model must not leave the slider at Best.
+    page.goto("/batches/new/")
+    page.get_by_label("Budget").fill("0.05")
+    type_tasks(page, "Is this review kind? Review 200")
+    slider = page.locator("#frontier")
+    assert int(slider.input_value()) < int(slider.get_attribute("max"))

@@ -159,7 +159,7 @@ def test_the_labels_of_a_logarithmic_axis_keep_apart_in_a_narrow_chart(page):
     )
     gaps = [(right - after) - (left + before) for (left, before), (right, after) in pairwise(spans)]
     assert gaps
-    assert min(gaps) > 6
+    assert min(gaps) > 10
 
 
 def test_an_arrow_typed_as_two_characters_is_drawn_as_two(page):
