@@ -11,8 +11,7 @@ _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
     *("cp1252", "gb18030", "big5", "cp932", "cp949"),
 )
-_CYRILLIC_WORD = re.compile(rb"[\xc0-\xff]{4}")  # without one, the é of Café is not to be taken for й
-_LONG_ASCII = re.compile(rb"([\t-~]{8})[\t-~]+([\t-~]{8})")
+_LONG_ASCII = re.compile(rb"([\t-~]{8})(?:[\t-~]{8}(?=[\t-~]{4}))++")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -20,11 +19,10 @@ def decode(content: bytes) -> str:
     """Line ends of every kind become \\n."""
     import chardet
 
-    # Long stretches of ASCII are the same in every encoding but UTF-16, and would outvote the rest.
-    sample = content if b"\0" in content else _LONG_ASCII.sub(rb"\1\2", content)
-    encodings = (*_ENCODINGS, "cp1251") if _CYRILLIC_WORD.search(sample) else _ENCODINGS
+    # Long stretches of ASCII would outvote the rest. They are cut by eights, which keeps UTF-16 in step.
+    sample = _LONG_ASCII.sub(rb"\1", content)
     found = chardet.detect(
-        sample, max_bytes=len(sample) or 1, include_encodings=encodings, no_match_encoding=None
+        sample, max_bytes=len(sample) or 1, include_encodings=_ENCODINGS, no_match_encoding=None
     )
     unreadable = BadInput(
         "This is not plain text: it is binary, or full of control codes. Save it as UTF-8 or as xlsx.",

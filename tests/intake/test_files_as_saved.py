@@ -55,7 +55,6 @@ def test_every_form_gives_the_same_tasks_with_or_without_its_name(name):
     [
         ("把这句话翻译成英文：今天天气很好。", "gbk"),
         ("請把這句話翻譯成英文，今天天氣很好", "big5"),
-        ("Переведи это предложение", "cp1251"),
         ("Translate this sentence into English and explain each word of it: 你好世界", "gbk"),
         ("It’s a café – £5", "cp1252"),
         ("Café", "cp1252"),
