@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from itertools import chain
 
 from dispatch.ledger.entries import CallStart, Ticket
 from dispatch.ledger.meters import (
@@ -37,8 +36,6 @@ class Cap:
     meter: str
     limit: Nanos
     resets_at: datetime | None = None
-    # The safety cap guards against a wrong quote, so it counts this and not what cut calls hold.
-    only_cost: Nanos | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,11 +66,7 @@ Admission = Ticket | Stopped | Throttled | OverCap
 def admit(transaction: Transaction, starts: Sequence[CallStart]) -> list[Admission]:
     now = transaction.now
     day = now.date()
-    caps = _caps_of_open_batches({start.account.batch_id for start in starts}, day)
-    balances = read_meters({cap.meter for each in caps.values() for cap in each})
-    for cap in chain.from_iterable(caps.values()):
-        if cap.only_cost is not None:
-            balances[cap.meter].committed = cap.only_cost
+    caps, balances = read_caps({start.account.batch_id for start in starts}, day)
     throttles = Throttles(now.timestamp())
     moves: defaultdict[str, Balance] = defaultdict(Balance)
     rows: list[Row] = []
@@ -116,7 +109,8 @@ def admit(transaction: Transaction, starts: Sequence[CallStart]) -> list[Admissi
     return admissions
 
 
-def _caps_of_open_batches(batch_ids: set[int], day: date) -> dict[int, list[Cap]]:
+def read_caps(batch_ids: set[int], day: date) -> tuple[dict[int, list[Cap]], dict[str, Balance]]:
+    """The caps of those batches that may make calls, and what stands against each cap's meter."""
     daily_limit = current_catalog().preferences.daily_limit
     shared = []
     if daily_limit is not None:
@@ -129,15 +123,20 @@ def _caps_of_open_batches(batch_ids: set[int], day: date) -> dict[int, list[Cap]
         [BatchStatus.RUNNING.value],
     )
     caps: dict[int, list[Cap]] = {}
+    without_budget: dict[str, Nanos] = {}
     for batch_id, cap, budget, cost, key_id, key_limit, period in rows:
         own = caps[batch_id] = []
         if cap is not None:
-            own.append(
-                Cap(Pause.BUDGET, batch_meter(batch_id), cap, only_cost=cost if budget is None else None)
-            )
+            own.append(Cap(Pause.BUDGET, batch_meter(batch_id), cap))
+            if budget is None:
+                without_budget[batch_meter(batch_id)] = cost
         if key_limit is not None:
             own.append(
                 Cap(Pause.KEY_LIMIT, key_meter(key_id, period, day), key_limit, period_end(period, day))
             )
         own += shared
-    return caps
+    balances = read_meters({cap.meter for each in caps.values() for cap in each})
+    # The safety cap guards against a wrong quote, so it counts costs and not what cut calls hold.
+    for meter, cost in without_budget.items():
+        balances[meter].committed = cost
+    return caps, balances

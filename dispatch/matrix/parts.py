@@ -77,7 +77,7 @@ class Matrix:
         version = (revision, batch.status, batch.total)
         census = self._census.get(version, partial(take_census, batch, revision))
         context = _context(batch, census, catalog)
-        context["bottleneck"] = self._bottleneck.read(batch, catalog.preferences)
+        context["bottleneck"] = self._bottleneck.read(batch)
         shared = _render(_OF_THE_BATCH, context)
 
         cursors = defaultdict[Selection, set[int | None]](set)
