@@ -1,6 +1,6 @@
 """Puts a task to the router. The quote and the engine both go through here, so they cannot disagree."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -8,7 +8,7 @@ import msgspec
 from dispatch.checks.run import JUDGE_OUTPUT_LIMIT
 from dispatch.checks.spec import STORED, CheckSpec
 from dispatch.intake.spec import BatchOptions
-from dispatch.intake.work import Message, Work
+from dispatch.intake.work import Work
 from dispatch.tools.toolbox import MAX_RESULT_BYTES, builtin_definitions
 from router.learning.routing import Router
 from router.policy.cards import ModelCard
@@ -78,7 +78,7 @@ def output_limit(work: Work, card: ModelCard) -> int:
     return asked.output_limit(card)
 
 
-def message_tokens(messages: Sequence[Message]) -> int:
+def message_tokens(messages: Sequence[Mapping[str, Any]]) -> int:
     tokens = TOKENS_PER_MESSAGE * len(messages)
     for message in messages:
         content = message.get("content")

@@ -6,8 +6,6 @@ import zipfile
 from collections import Counter
 from decimal import Decimal
 
-import pytest
-
 from tests.support.provider import Answer, Fail
 from tests.support.rig import numbered
 
@@ -18,11 +16,6 @@ def model(name, price):
 
 # The dearest is believed best at first, and is in truth the worst.
 FIELD = [model("cheap", 0.5), model("fair", 1), model("middling", 1.5), model("dear", 2)]
-
-
-@pytest.fixture(autouse=True)
-def nothing_learned(rig):
-    rig.call("POST", "/flywheel/reset")
 
 
 def only_the_dear_one_errs(request):

@@ -34,7 +34,7 @@ class Rig:
 
     def call(self, method, path, body=None, status=200, **options):
         response = self.site.api.request(method, f"/api{path}", json=body, **options)
-        assert response.status_code == status, response.text
+        assert response.status_code == status, response.text[:500]
         return response.json() if response.content else None
 
     def get(self, path, **query):
@@ -108,6 +108,7 @@ class Rig:
 @pytest.fixture
 def rig(module_site, provider):
     rig = Rig(module_site, provider)
+    rig.call("POST", "/flywheel/reset")
     yield rig
     for batch in rig.get("/batches")["batches"]:
         if batch["status"] in ("running", "paused"):
