@@ -19,6 +19,7 @@ from dispatch.gateway.choosing import choose
 from dispatch.gateway.conversation import Conversation
 from dispatch.gateway.errors import GatewayError, bad_request
 from dispatch.gateway.log import BLAME_TOOLS, TURN_OPTIONS
+from dispatch.gateway.planner import Planner
 from dispatch.gateway.relay import Relay, Send, send_json
 from dispatch.gateway.request import AUTO, ChatRequest, read_request
 from dispatch.gateway.turn import StaleTurn, Turn
@@ -42,6 +43,7 @@ MAX_BODY_BYTES = 50 * 2**20
 class Gateway:
     def __init__(self, service: Service) -> None:
         self._service = service
+        self._planner = Planner()
         self._keys: dict[bytes, ApiKey] = {}
         self._keys_revision = 0
         self._ratings_seen = ratings.given_here()
@@ -106,7 +108,7 @@ class Gateway:
         if earlier and earlier.answers_tools and (failures := conversation.tool_failures):
             engine.writer.send(BLAME_TOOLS, (earlier.attempt_id, failures))
         try:
-            choice = choose(router, demand, options, conversation, earlier)
+            choice = await choose(self._planner, router, demand, options, conversation, earlier)
         except GatewayError:
             await self._refresh()
             if engine.router.catalog is not router.catalog:

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from dispatch.gateway.conversation import Conversation, Earlier
 from dispatch.gateway.errors import GatewayError
+from dispatch.gateway.planner import Planner
 from router.learning.routing import Router
 from router.money import NANOS_PER_USD, show, to_nanos
 from router.policy.choice import Choice
@@ -16,15 +17,21 @@ from router.pricing.tariff import Tokens
 QUALITY_PER_RANK = 0.03
 
 
-def choose(
-    router: Router, demand: Demand, options: RouteOptions, conversation: Conversation, earlier: Earlier | None
+async def choose(
+    planner: Planner,
+    router: Router,
+    demand: Demand,
+    options: RouteOptions,
+    conversation: Conversation,
+    earlier: Earlier | None,
 ) -> Choice:
     if demand.pinned is not None:
-        return _named(router, demand, options)
+        return await _named(planner, router, demand, options)
     if earlier is None or not (earlier.answers_tools or earlier.cached_tokens):
-        return _servable(router, demand, options, router.plan([demand], options).choices[0])
+        [choice] = await planner.plan(router, [demand], options)
+        return _servable(router, demand, options, choice)
 
-    fresh, stay = router.plan([demand, replace(demand, pinned=earlier.model)], options).choices
+    fresh, stay = await planner.plan(router, [demand, replace(demand, pinned=earlier.model)], options)
     if stay.model is None and earlier.answers_tools and conversation.bound_to_its_provider:
         message = (
             f"This tool loop is bound to the model that began it. {stay.rationale} Start the turn again."
@@ -44,7 +51,7 @@ def choose(
     return replace(stay, rationale=rationale)
 
 
-def _named(router: Router, demand: Demand, options: RouteOptions) -> Choice:
+async def _named(planner: Planner, router: Router, demand: Demand, options: RouteOptions) -> Choice:
     entry = router.catalog.entries.get(demand.pinned or "")
     if entry is None:
         message = f"There is no model {demand.pinned!r}. Ask for 'auto', or for one from /v1/models."
@@ -52,7 +59,7 @@ def _named(router: Router, demand: Demand, options: RouteOptions) -> Choice:
     if options.providers is not None and entry.provider.key not in options.providers:
         message = f"This key may use only these providers: {', '.join(sorted(options.providers))}."
         raise GatewayError(403, message, "model_not_allowed", param="model")
-    named, routed = router.plan([demand, replace(demand, pinned=None)], options).choices
+    named, routed = await planner.plan(router, [demand, replace(demand, pinned=None)], options)
     if named.model is None and entry.card.unavailable:
         raise GatewayError(503, named.rationale, "model_unavailable")
     _servable(router, demand, options, named)

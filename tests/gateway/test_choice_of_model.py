@@ -1,5 +1,7 @@
 """Fallbacks, named models, and conversations that stay where they are."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import openai
 import pytest
 
@@ -124,3 +126,19 @@ def test_a_conversation_moves_when_its_model_no_longer_holds_it(rig, client_for)
         {"role": "user", "content": "And now?"},
     ]
     assert ask(client, longer).parse().model == f"{key}/big"
+
+
+def test_turns_that_arrive_together_each_get_their_own_model_and_answer(rig, client_for):
+    key = rig.connect()
+    client = client_for()
+    prompts = {
+        "What is 2 + {}?": f"{key}/small",
+        "Write a Python function that sorts {} lists.": f"{key}/coder",
+    }
+    asked = [(prompt.format(number), model) for number in range(30) for prompt, model in prompts.items()]
+    with ThreadPoolExecutor(20) as pool:
+        replies = pool.map(lambda each: ask(client, [{"role": "user", "content": each[0]}]).parse(), asked)
+        assert [(reply.choices[0].message.content, reply.model) for reply in replies] == [
+            (f"Answer to: {prompt}", model) for prompt, model in asked
+        ]
+    assert len(rig.assert_books_balance({"id": rig.calls(key=client.key_id)[0]["batch"]})) == 60
