@@ -17,7 +17,8 @@ cluster: .venv/cluster.installed
 setup: .venv/dev.installed
 
 # Whole files go to each of two processes, since a file's tests share a server.
-test: PYTEST := -n 2 --dist loadfile
+# One more than two cores, since many tests wait on a clock.
+test: PYTEST := -n 3 --dist loadfile
 test: export OPENBLAS_NUM_THREADS := 1
 test: export PYTHONDONTWRITEBYTECODE :=
 test: lint

@@ -18,7 +18,8 @@ def _depends_on_database(item):
     uses_one = fixtures & {"django_db_setup", "prepared_home", "postgres"} or item.get_closest_marker(
         "django_db"
     )
-    return bool(uses_one) and "wheel" not in fixtures
+    # Packaging and the manual's examples are slow, and try no query that another test does not.
+    return bool(uses_one) and not fixtures & {"wheel", "desk"}
 
 
 def main():

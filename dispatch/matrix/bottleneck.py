@@ -18,7 +18,7 @@ class Bottleneck:
         self._seen_at = 0.0
 
     def read(self, batch: Batch) -> Pause | None:
-        if batch.status != BatchStatus.RUNNING or batch.is_gateway or not batch.waiting:
+        if batch.status != BatchStatus.RUNNING or batch.is_gateway or not (batch.waiting and batch.running):
             return None
         cap, now = _full_cap(batch), time.monotonic()
         if cap or now - self._seen_at > _LINGER_SECONDS:

@@ -45,7 +45,7 @@ def test_a_batch_loses_nothing_to_a_killed_worker_and_an_emptied_redis(cluster, 
     with open_page(browser, first) as page, open_page(browser, second) as other_page:
         pages = [page, other_page]
         for each in pages:
-            each.goto(f"/batches/{batch['id']}/?status=running")
+            each.goto(f"/batches/{batch['id']}/?state=running")
         eventually(lambda: provider.in_flight == 24 and all(finished_on(each) == 60 for each in pages))
         assert Counter(request.key for request in provider.requests[60:]) == dict.fromkeys(workers, 8)
         finished = {f"Task {row['id'][1:]}" for row in rig.results(batch) if row["status"] == "done"}
