@@ -18,7 +18,15 @@ import msgspec
 from dispatch.builtin.frames import LOADING, Frame, Order, to_line
 from dispatch.builtin.progress import state_folder
 
-_ENVIRONMENT = {"HF_HUB_DISABLE_TELEMETRY": "1", "NO_COLOR": "1", "RUST_LOG": "error"}
+# A model's threads wait for each other by spinning, so one busy core slows it tenfold. Two models may run at
+# once, beside a browser.
+_THREADS = min(max(1, ((os.cpu_count() or 1) - 1) // 2), 4)
+_ENVIRONMENT = {
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "NO_COLOR": "1",
+    "RUST_LOG": "error",
+    "RAYON_NUM_THREADS": str(_THREADS),
+}
 
 
 class ModelProcess:

@@ -19,7 +19,7 @@ def builtin_provider() -> ProviderSpec:
     return ProviderSpec(
         display_name="Built-in",
         default_context_window=8_192,
-        default_max_tokens=512,
+        default_max_tokens=256,
         max_concurrency=2,
         models=() if ids == ["none"] else tuple(_describe(each, ids) for each in ids),
     )

@@ -13,7 +13,6 @@ from tests.support.site import POSTGRES_URL
 def test_a_wrong_answer_from_the_smaller_model_escalates_to_the_larger(home, tmp_path):
     del home.env["HF_HUB_OFFLINE"]
     home.env.pop("SWARM_BUILTIN_MODELS", None)
-    home.env["RAYON_NUM_THREADS"] = "1"  # beside other tests, more threads only spin
     task = {"prompt": "What is 17 × 23?", "kind": "fast", "max_tokens": 200, "expected": "391"}
     results = tmp_path / "results.jsonl"
     done = home.swarm("run", "-", "--out", results, input=json.dumps([task]), check=False, timeout=850)
