@@ -157,7 +157,7 @@ def main() -> None:
     parser.add_argument(
         "--data", type=Path, default=Path("../shared/replay"), help="holds the replay folders"
     )
-    parser.add_argument("--shuffles", type=int, default=len(SEEDS), help="for `loss` and `parts`")
+    parser.add_argument("--shuffles", type=int, default=8, help="for `loss` and `parts`")
     parser.add_argument("--plot", type=Path, help="where `loss` draws its SVG")
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
