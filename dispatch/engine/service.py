@@ -34,8 +34,13 @@ class Service:
         self._runner.stop(how)
 
     async def serve(self) -> None:
-        while True:
+        spent = False
+        while not (spent and self._stop_asked):
             try:
+                if spent:
+                    self._runner = await Runner.start(self._only)
+                    self._runner.stop(self._stop_asked)
+                spent = True
                 await self._runner.serve()
             except LeaseLost:
                 logger.warning(
@@ -44,11 +49,6 @@ class Service:
             except Exception:
                 logger.exception("The runner met a fault. Starting afresh.")
                 await asyncio.sleep(1)
-            if self._stop_asked:
-                return
-            self._runner = await Runner.start(self._only)
-            if self._stop_asked:
-                self._runner.stop(self._stop_asked)
 
 
 @asynccontextmanager
