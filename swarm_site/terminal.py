@@ -97,6 +97,17 @@ def read_input(path: str | Path) -> bytes:
     return content
 
 
+def pairs(arguments: Iterable[str], field: str) -> dict[str, str]:
+    """Reads arguments of the form NAME=VALUE."""
+    read = {}
+    for argument in arguments:
+        name, equals, value = argument.partition("=")
+        if not equals:
+            raise BadInput(f"Write it as {name}=VALUE.", field=field)
+        read[name] = value
+    return read
+
+
 def confirm(question: str) -> bool:
     """No, when nobody is there to ask."""
     if sys.stdin.closed or not sys.stdin.isatty():

@@ -1,5 +1,6 @@
 """The sample batch that ships with the product."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,14 +14,22 @@ from dispatch.intake.spec import BatchSpec
 from dispatch.models import Batch
 from router.learning.routing import current_router
 
+_FILE = "sample-batch.json"
+
 
 def sample_text() -> str:
-    return Path(settings.FIXTURES, "sample-batch.json").read_text(encoding="utf-8")
+    """A task does not ask for its kind where no model here is tagged for it, as with a plain Ollama."""
+    text = _shipped()
+    choices = [line.choice for line in make_quote(_read(text)).lines]
+    if any(choice.model for choice in choices):
+        for kind in {choice.kind for choice in choices if choice.model is None}:
+            text = re.sub(rf' *"kind": "{kind}",\n', "", text)
+    return text
 
 
 def start_sample(by: str) -> Batch | None:
     """The sample, new or still unfinished. None where its plan should be seen before it runs."""
-    quote = make_quote(_sample())
+    quote = make_quote(_read(sample_text()))
     earlier = earlier_batch(quote)
     if earlier is not None and earlier.status in UNFINISHED:
         return earlier
@@ -40,8 +49,12 @@ def quote_if_connected() -> Quote:
         if entry.enabled and not entry.provider.builtin
     }
     catalog = replace(router.catalog, entries=entries, cards=tuple(entry.card for entry in entries.values()))
-    return make_quote(_sample(), router=replace(router, catalog=catalog))
+    return make_quote(_read(_shipped()), router=replace(router, catalog=catalog))
 
 
-def _sample() -> BatchSpec:
-    return read_batch(sample_text().encode(), "sample-batch.json")
+def _shipped() -> str:
+    return Path(settings.FIXTURES, _FILE).read_text(encoding="utf-8")
+
+
+def _read(text: str) -> BatchSpec:
+    return read_batch(text.encode(), _FILE)

@@ -10,6 +10,7 @@ from dispatch.ledger.admission import OverCap
 from dispatch.models import Pause
 from dispatch.wire.errors import ProviderError, Remedy
 from router.money import show
+from router.registry.presets import OWN_CHALLENGE
 
 Headers = list[tuple[bytes, bytes]]
 
@@ -43,6 +44,8 @@ class GatewayError(Exception):
     @property
     def headers(self) -> Headers:
         headers = []
+        if self.status == 401:
+            headers.append((b"www-authenticate", OWN_CHALLENGE.encode()))
         if self.retry_at is not None:
             headers.append((b"retry-after", b"%d" % max(1, math.ceil(self.retry_at - time.time()))))
         if self.code == "insufficient_quota":

@@ -122,7 +122,7 @@ def sync(request: HttpRequest) -> HttpResponse:
         return render(request, "models/tested.html", {"result": {"ok": False, "message": failure.message}})
     if applying:
         done = f"Synced: {len(report.added)} added, {len(report.changes)} changed."
-        return go_to(request, done, "models", provider=key)
+        return go_to(request, " ".join([done, *report.notices]), "models", provider=key)
     return render(request, "models/sync.html", {"report": report, "key": key})
 
 

@@ -11,9 +11,11 @@ from router.errors import Conflict, Refusal
 from router.registry.catalog import ProviderEntry, current_catalog
 from router.registry.document import ModelSpec, is_on_this_machine, origin_of
 from router.registry.offers import read_offers
+from router.registry.presets import OWN_CHALLENGE
 
 _SECONDS = 20
 _LARGEST_REPLY = 20 * 2**20
+_SAME_PORT = "If you meant vLLM, which also takes port 8000, start one of the two with another --port."
 
 
 class ProviderFailed(Refusal):
@@ -78,6 +80,10 @@ def _get(provider: ProviderEntry, path: str) -> Any:
     options: dict[str, Any] = {"timeout": _SECONDS, "trust_env": not is_on_this_machine(url)}
     try:
         with httpx.stream("GET", url, headers=headers, follow_redirects=False, **options) as response:
+            if response.headers.get("www-authenticate") == OWN_CHALLENGE:
+                raise ProviderFailed(
+                    f"{origin} is a Swarm Router, and wants one of its own keys. {_SAME_PORT}"
+                )
             if not response.is_success:
                 raise ProviderFailed(_explain(response.status_code, url, has_key=bool(provider.api_key)))
             for piece in response.iter_raw():

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from router.registry.document import Dialect, origin_of
 
+# In the gateway's 401s. It tells a provider's URL that leads back here from one that wants a key.
+OWN_CHALLENGE = 'Bearer realm="Swarm Router"'
+
 
 @dataclass(frozen=True, slots=True)
 class Preset:

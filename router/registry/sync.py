@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from router.errors import BadInput
 from router.pricing.book import Scope
 from router.pricing.price import Price
+from router.registry.catalog import current_catalog
 from router.registry.discovery import fetch_offers
 from router.registry.document import Label, ModelSpec, given_fields
 from router.registry.draft import Change, Draft, drafting, value_text
@@ -44,6 +45,7 @@ class SyncReport(BaseModel):
     kept: list[Kept] = Field(description="Where the provider says otherwise, but your own value stays.")
     missing: list[str] = Field(description="Models that it no longer lists. They are left as they are.")
     offered: list[ModelSpec] = Field(description="On its list, and not in the registry.")
+    notices: list[str]
 
 
 def sync_provider(key: str, request: SyncRequest) -> SyncReport:
@@ -68,7 +70,19 @@ def sync_provider(key: str, request: SyncRequest) -> SyncReport:
         kept=kept,
         missing=[name for name in held if name.partition("/")[2] not in offers],
         offered=offered,
+        notices=_missing_tags() if draft.report.added_models and not request.dry_run else [],
     )
+
+
+def _missing_tags() -> list[str]:
+    """A plain list of models says nothing of what they are good at."""
+    available = [card for card in current_catalog().cards if not card.unavailable]
+    return [
+        f"No available model is tagged {tag}, so a task that asks for that kind will fail. "
+        f"Tag one on its page, or with `swarm models edit MODEL {tag}=yes`."
+        for tag in ("reasoning", "coding")
+        if not any(getattr(card, tag) for card in available)
+    ]
 
 
 def _sync_fields(draft: Draft, name: str, offer: ModelSpec) -> list[Kept]:

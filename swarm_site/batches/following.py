@@ -17,7 +17,7 @@ from dispatch.engine.service import Service, running_engine
 from dispatch.models import Batch, BatchStatus, Pause
 from router.money import show
 from swarm_site import terminal
-from swarm_site.batches.output import print_results, write_results
+from swarm_site.batches.output import print_failures, print_results, write_results
 from swarm_site.batches.waiting import goes_on
 from swarm_site.signals import on_interrupt
 
@@ -37,6 +37,7 @@ def run_here(start: Callable[[int], Batch], out: Path | None, *, as_json: bool) 
         terminal.print_json(describe_batch(batch))
     elif out is None:
         print_results(batch)
+    print_failures(batch)
     terminal.warn(
         f"Batch {batch.id} is {batch.status}: {batch.done:,} done, {batch.failed:,} failed, "
         f"{batch.waiting + batch.cancelled:,} not run. It cost {show(batch.cost)}."

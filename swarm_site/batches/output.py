@@ -6,14 +6,17 @@ from collections import Counter
 from itertools import islice
 from pathlib import Path
 
+from django.db.models import Count, Min
+
 from dispatch.batches.quote import Quote, excerpt_of
 from dispatch.exports import CONTENT_TYPES, Format, export, results
-from dispatch.models import Batch
+from dispatch.models import Batch, TaskStatus
 from router.errors import BadInput
 from router.money import show
 from swarm_site import terminal
 
 ROWS_SHOWN = 40
+_CAUSES_SHOWN, _LONGEST_CAUSE = 5, 400
 
 
 def print_plan(quote: Quote) -> None:
@@ -50,6 +53,8 @@ def summarise(quote: Quote) -> str:
     )
     if twins := sum(line.twin_of is not None for line in quote.lines):
         text += f" {twins:,} repeat another task, and cost nothing."
+    if unserved := sum(line.choice.model is None for line in quote.lines):
+        text += f" No model can serve {unserved:,} of them."
     return text
 
 
@@ -83,6 +88,16 @@ def print_results(batch: Batch) -> None:
         ],
     )
     terminal.warn(f"Whole results: swarm batches export {batch.id} --out results.jsonl")
+
+
+def print_failures(batch: Batch) -> None:
+    """The commonest causes, each with the first task that it befell."""
+    failed = batch.tasks.filter(status=TaskStatus.FAILED)
+    causes = failed.values("error").annotate(tasks=Count("id"), first=Min("position"))
+    for cause in causes.order_by("-tasks", "first")[:_CAUSES_SHOWN]:
+        label = failed.get(position=cause["first"]).label
+        others = f" and {cause['tasks'] - 1:,} more" if cause["tasks"] > 1 else ""
+        terminal.warn(f"Task {label}{others} failed: {' '.join(cause['error'].split())[:_LONGEST_CAUSE]}")
 
 
 def _format_of(out: Path) -> Format:

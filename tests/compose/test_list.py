@@ -6,6 +6,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from dispatch.models import Batch, Call
+from router.registry.importing import import_registry
 
 
 def page(client, query=""):
@@ -52,6 +53,15 @@ def test_the_number_of_queries_does_not_grow_with_the_list(member):
             page(member)
         counts.append(len(captured))
     assert counts[0] == counts[1]
+
+
+def test_the_sample_asks_only_for_kinds_that_a_model_here_is_tagged_for(member, provider):
+    import_registry(provider.registry("local", models=[{"id": "plain", "name": "Plain", "coding": True}]))
+    member.post("/batches/sample/")
+
+    tasks = Batch.objects.get().tasks.order_by("position")
+    assert [task.model for task in tasks] == ["local/plain"] * 5
+    assert [task.kind for task in tasks[:3]] == ["fast", "general", "coding"]
 
 
 def test_the_sample_is_routed_over_unconnected_providers_without_a_call(member):

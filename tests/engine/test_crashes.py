@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import signal
 import sqlite3
 import subprocess
@@ -127,6 +128,7 @@ def test_a_run_exits_non_zero_if_a_task_failed_and_a_server_leaves_its_tasks_alo
     done = rig.site.swarm("run", batch, "--json", check=False, env={"ACME_API_KEY": "made-up"})
     assert done.returncode == 1, done.stderr
     assert json.loads(done.stdout)["counts"]["done"] == 40
+    assert re.search(r"Task 41 failed: .*never", done.stderr), done.stderr
     assert {request.name for request in rig.provider.requests} == {"acme/big"}
 
 

@@ -32,6 +32,29 @@ def test_a_server_is_connected_synced_and_priced_from_the_command_line(home, pro
     assert changed == "acme/big: $0.15 input, $0.01 cache read, $1.00 output\n"
 
 
+def test_a_plain_list_of_models_is_tagged_from_the_command_line(home, provider):
+    provider.listing = [{"id": "plain"}]
+    home.swarm("models", "connect", "local", provider.url(), "--free")
+    assert "No available model is tagged coding" in home.swarm("models", "sync", "local").stderr
+    task = json.dumps([{"id": each, "prompt": f"Write {each}.", "kind": "coding"} for each in "ab"])
+    refused = home.swarm("run", "-", "--out", "-", input=task, check=False).stderr
+    assert "No model can serve 2 of them" in refused
+    assert "Task a and 1 more failed: The task asks for coding" in refused
+
+    bad = home.swarm("models", "edit", "local/plain", "coding=yes", "strength=11", check=False)
+    assert (bad.returncode, "strength" in bad.stderr) == (2, True)
+    edited = home.swarm("models", "edit", "local/plain", "coding=yes", "contextWindow=32000", "--json")
+    assert json.loads(edited.stdout).items() >= {"coding": True, "context_window": 32_000}.items()
+    assert "2 done" in home.swarm("run", "-", input=task).stderr
+    home.swarm("models", "remove", "local/plain")
+    assert "local/plain" not in home.swarm("models", "list").stdout
+
+
+def test_a_url_that_leads_back_to_the_server_is_named_as_such(module_site):
+    module_site.swarm("models", "connect", "vllm", f"{module_site.url}/v1")
+    assert "is a Swarm Router" in module_site.swarm("models", "test", "vllm", check=False).stdout
+
+
 def test_the_api_manages_providers_models_and_prices_and_never_shows_a_key(module_site, provider):
     api, replies = module_site.api, []
 

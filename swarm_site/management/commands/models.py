@@ -22,7 +22,7 @@ from router.registry.browse import (
 from router.registry.discovery import check_connection
 from router.registry.document import json_schema
 from router.registry.draft import Change, Report
-from router.registry.editing import ModelEdit, edit_model
+from router.registry.editing import ModelEdit, edit_model, remove_model
 from router.registry.grants import NeedsConfirmation
 from router.registry.importing import export_registry, import_registry, validate_registry
 from router.registry.sync import SyncReport, SyncRequest, sync_provider
@@ -183,6 +183,25 @@ class Command(TyperCommand):
         else:
             terminal.say(f"{provider} is not paused.")
 
+    @command(help="Change a model's tags, ranks or limits, as in: coding=yes strength=7.")
+    def edit(
+        self,
+        name: Name,
+        fields: Annotated[list[str], Argument(metavar="FIELD=VALUE...", help="As named in a registry file.")],
+        as_json: AsJson = False,
+    ) -> None:
+        given = {field: value or None for field, value in terminal.pairs(fields, "FIELD=VALUE").items()}
+        report = edit_model(name, parse_as(ModelEdit, given))
+        if as_json:
+            terminal.print_json(describe_model(name))
+        else:
+            _print_changes(report.changes)
+
+    @command(help="Remove a model that you added. Its calls stay in the ledger.")
+    def remove(self, name: Name) -> None:
+        remove_model(name)
+        terminal.say(f"Removed {name}.")
+
     @command(help="Let a model be chosen again.")
     def enable(self, name: Name, as_json: AsJson = False) -> None:
         _switch(name, True, as_json)
@@ -242,6 +261,8 @@ def _print_sync(report: SyncReport) -> None:
     terminal.say(f"Synced: {done}." if report.applied else f"Nothing was stored. A sync would bring {done}.")
     if report.offered:
         terminal.say(f"It also lists {_count(report.offered, 'other model')}: use --add ID or --all.")
+    for notice in report.notices:
+        terminal.warn(notice)
 
 
 def _count(things: Sized, noun: str) -> str:
