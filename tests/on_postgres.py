@@ -18,8 +18,8 @@ def _depends_on_database(item):
     uses_one = fixtures & {"django_db_setup", "prepared_home", "postgres"} or item.get_closest_marker(
         "django_db"
     )
-    # Packaging and the manual's examples are slow, and try no query that another test does not.
-    return bool(uses_one) and not fixtures & {"wheel", "desk"}
+    once = fixtures & {"wheel", "desk"} or item.get_closest_marker("one_database")
+    return bool(uses_one) and not once
 
 
 def main():

@@ -153,6 +153,7 @@ def test_savings_and_latency_are_those_of_the_calls_made(rig):
     assert rig.get("/usage/latency", model=f"{key}/cheap")["latency"]["calls"] == 2
 
 
+@pytest.mark.one_database
 def test_commands_print_the_apis_bodies(rig, tmp_path):
     key, home = rig.connect(), rig.site.home
     batch = rig.spec(TASKS, name="piped")

@@ -11,6 +11,8 @@ from xlsxwriter import Workbook
 from tests.compose.conftest import batch_count, run_by_api, settled
 from tests.support.browser import assert_accessible, open_page
 
+pytestmark = pytest.mark.one_database
+
 expect.set_options(timeout=20_000)
 
 

@@ -9,6 +9,8 @@ from router.charts import Axis, Chart, Point, Series
 from router.templatetags.ui import chart
 from tests.support.browser import assert_accessible, open_page
 
+pytestmark = pytest.mark.one_database
+
 TOOL_SERVER = """
 from mcp.server.mcpserver import MCPServer
 

@@ -16,6 +16,7 @@ NO_CREDIT = [
 ]
 
 
+@pytest.mark.one_database
 def test_all_tasks_finish_though_three_calls_in_ten_fail(rig):
     rig.connect()
     rig.connect()

@@ -5,6 +5,8 @@ import io
 import json
 from decimal import Decimal
 
+import pytest
+
 REVIEWS = [("The battery died in a day", "negative", "battery"), ("屏幕非常清晰", "positive", "screen")]
 OUTPUTS = [
     {"name": "sentiment", "values": ["positive", "negative"]},
@@ -12,6 +14,7 @@ OUTPUTS = [
 ]
 
 
+@pytest.mark.one_database
 def test_twenty_thousand_reviews_come_back_with_their_columns_inside_the_budget(rig):
     rig.connect()
 

@@ -12,6 +12,8 @@ from tests.support.browser import assert_accessible, open_page
 from tests.support.provider import Fail
 from tests.support.rig import eventually, numbered
 
+pytestmark = pytest.mark.one_database
+
 expect.set_options(timeout=30_000)
 
 SAMPLE_ANSWERS = {

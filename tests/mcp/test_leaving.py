@@ -6,9 +6,13 @@ import signal
 import subprocess
 from collections import Counter
 
+import pytest
+
 from tests.mcp.conftest import agent_of
 from tests.support.provider import Hang
 from tests.support.rig import numbered
+
+pytestmark = pytest.mark.one_database
 
 NOISY_PLUGIN = """
 from swarm_site.plugin import hookimpl

@@ -1,6 +1,8 @@
 import json
 from contextlib import closing
 
+import pytest
+
 from tests.registry.documents import PRICE, document, model
 
 
@@ -50,6 +52,7 @@ def test_a_plain_list_of_models_is_tagged_from_the_command_line(home, provider):
     assert "local/plain" not in home.swarm("models", "list").stdout
 
 
+@pytest.mark.one_database
 def test_a_url_that_leads_back_to_the_server_is_named_as_such(module_site):
     module_site.swarm("models", "connect", "vllm", f"{module_site.url}/v1")
     assert "is a Swarm Router" in module_site.swarm("models", "test", "vllm", check=False).stdout

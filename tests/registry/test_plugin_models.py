@@ -1,6 +1,10 @@
 import json
 
+import pytest
+
 from tests.registry.documents import PRICE, document, model
+
+pytestmark = pytest.mark.one_database
 
 
 def test_a_plugins_models_come_and_go_with_it_and_a_bad_one_is_skipped(home, tmp_path):
