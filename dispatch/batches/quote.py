@@ -9,7 +9,7 @@ from dispatch.batches.ceilings import Ceilings
 from dispatch.batches.demands import AUDITION_RUBRIC, checks_content, demand_of, pick_judge, route_options
 from dispatch.checks.run import needs_judge
 from dispatch.intake.spec import BatchOptions, BatchSpec, TaskSpec, dump_options, dump_task
-from dispatch.intake.work import Work, resolve
+from dispatch.intake.work import Work, prompt_of, resolve
 from dispatch.models import ApiKey
 from dispatch.tools.servers import named_servers
 from router.errors import BadInput, Forbidden
@@ -32,7 +32,6 @@ _JUDGE_VERDICT_TOKENS = 80
 class Line:
     """One task's part of a quote."""
 
-    excerpt: str
     choice: Choice
     expected_cost: Nanos = 0
     max_cost: Nanos = 0
@@ -53,6 +52,11 @@ class Quote:
     @property
     def distinct_models(self) -> int:
         return len({line.choice.model for line in self.lines} - {None})
+
+    def excerpt(self, position: int) -> str:
+        """Under a template every prompt starts alike, so the row's own text is shown."""
+        opening = (self.spec.template or "").partition("{")[0]
+        return excerpt_of(prompt_of(self.spec.tasks[position], self.spec).removeprefix(opening))
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,13 +114,13 @@ def price(
 
     def line(work: Work, demand: Demand, choice: Choice) -> Line:
         if choice.model is None:
-            return Line(_excerpt(work, options), choice)
+            return Line(choice)
         expected = choice.expected_cost
         if judge is not None and needs_judge(work.checks):
             expected += _cost_to_judge(judge, demand, choice)
         most = ceilings.of(work, demand, choice.model)
         checked, graded = bool(work.checks), checks_content(work, options)
-        return Line(_excerpt(work, options), choice, min(to_nanos(expected), most), most, checked, graded)
+        return Line(choice, min(to_nanos(expected), most), most, checked, graded)
 
     return plan, [line(*each) for each in zip(works, demands, plan.choices, strict=True)]
 
@@ -149,12 +153,6 @@ def seed_of(fingerprint: str) -> int:
 
 def excerpt_of(text: str) -> str:
     return " ".join(text[: 2 * EXCERPT_CHARACTERS].replace("\0", "").split())[:EXCERPT_CHARACTERS]
-
-
-def _excerpt(work: Work, options: BatchOptions) -> str:
-    """Under a template every prompt starts alike, so the row's own text is shown."""
-    opening = (options.template or "").partition("{")[0]
-    return excerpt_of(work.text.removeprefix(opening))
 
 
 def _originals(spec: BatchSpec) -> list[int]:

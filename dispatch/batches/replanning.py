@@ -58,7 +58,7 @@ def advance_audition(batch_id: int, plans: int) -> None:
     for at, models in audition.next_round(demands, results, spent).items():
         if choices := audition.choices(demands[at], models):
             expected = to_nanos(sum(choice.expected_cost for choice in choices.values()))
-            lines[ids[at]], panels[ids[at]] = Line("", next(iter(choices.values())), expected), list(choices)
+            lines[ids[at]], panels[ids[at]] = Line(next(iter(choices.values())), expected), list(choices)
     _store(batch, Queue.HELD, lines or _planned(batch, options, held, len(held)), panels)
 
 

@@ -72,7 +72,7 @@ def submit(
 
         budget = None if spec.budget is None else limit_to_nanos(spec.budget)
         batch = Batch.objects.create(
-            name=spec.name or quote.lines[0].excerpt[:60] or "Untitled",
+            name=spec.name or quote.excerpt(0)[:60] or "Untitled",
             options=dump_options(spec),
             fingerprint=quote.fingerprint,
             idempotency_key=idempotency_key,
@@ -141,7 +141,7 @@ def _store_tasks(transaction: Transaction, batch: Batch, quote: Quote) -> None:
         _TASKS.insert(
             [
                 (
-                    *(ids[at], batch.id, at, tasks[at].id, lines[at].excerpt),
+                    *(ids[at], batch.id, at, tasks[at].id, quote.excerpt(at)),
                     None if (twin_of := lines[at].twin_of) is None else ids[twin_of],
                     *placement,
                 )

@@ -17,6 +17,7 @@ _SHOWN_REASONS = 5
 @dataclass(frozen=True, slots=True)
 class ShownTask:
     id: str
+    excerpt: str
     line: Line
     same_as: str | None
 
@@ -41,8 +42,10 @@ class Unserved:
 def first_tasks(quote: Quote) -> list[ShownTask]:
     tasks = quote.spec.tasks
     return [
-        ShownTask(task.id, line, None if line.twin_of is None else tasks[line.twin_of].id)
-        for task, line in zip(tasks, quote.lines[:SHOWN_TASKS], strict=False)
+        ShownTask(
+            tasks[at].id, quote.excerpt(at), line, None if line.twin_of is None else tasks[line.twin_of].id
+        )
+        for at, line in enumerate(quote.lines[:SHOWN_TASKS])
     ]
 
 

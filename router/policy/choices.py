@@ -15,6 +15,8 @@ from router.policy.outlook import Outlook, Run
 from router.policy.panel import Panel
 from router.policy.wording import prospect, why_learned
 
+_REGRET_PLACES = 3  # a thousandth of a good answer means nothing to EXP3, and tasks can then share them
+
 
 def write_choices(
     outlook: Outlook,
@@ -98,7 +100,7 @@ def _advices(outlook: Outlook, panel: Panel, answer_value: float) -> Iterator[Ad
     columns = _by_task(
         panel.recommendations.T,
         panel.probabilities.T,
-        panel.regrets.T,
+        panel.regrets.T.round(_REGRET_PLACES),
         panel.drawn,
         outlook.rules_picks,
         outlook.chances.take(both),
@@ -109,6 +111,7 @@ def _advices(outlook: Outlook, panel: Panel, answer_value: float) -> Iterator[Ad
     # Few of these differ, so tasks share them.
     recommendations: dict[tuple[int, ...], dict[str, str]] = {}
     probabilities: dict[tuple[float, ...], dict[str, float]] = {}
+    shared_regrets: dict[tuple[float, ...], tuple[float, ...]] = {}
     for recommended, shares, regrets, drawn, by_rules, chance, sd, cost, known in columns:
         gain = gain_sd = None
         if recommended[drawn] == by_rules:
@@ -130,7 +133,7 @@ def _advices(outlook: Outlook, panel: Panel, answer_value: float) -> Iterator[Ad
             gain,
             gain_sd,
             cost[0] - cost[1],
-            tuple(regrets),
+            shared_regrets.setdefault(regrets := tuple(regrets), regrets),
         )
 
 

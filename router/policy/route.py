@@ -17,7 +17,7 @@ from router.policy.demand import Demand, Mode, RouteOptions
 from router.policy.escalation import after_failure, expect, next_pick
 from router.policy.estimate import estimate
 from router.policy.experts.predictor import safest
-from router.policy.features import Embed, Indices
+from router.policy.features import BLOCK, Embed, Indices
 from router.policy.kinds import Kind
 from router.policy.learner import Learner
 from router.policy.lineup import line_up
@@ -27,7 +27,7 @@ from router.policy.rules import Records
 from router.policy.screening import screen
 from router.policy.wording import prospect
 
-_PLANNED_AT_ONCE = 10_000
+_PLANNED_WHOLE, _PART = 10_000, 2 * BLOCK  # tasks
 
 
 def is_learned(options: RouteOptions, mode: Mode) -> bool:
@@ -55,7 +55,7 @@ def route(
     """One choice for each demand, in order. The same arguments always give the same plan."""
     lineup, learned = line_up(cards), is_learned(options, mode)
     forced = force if learned and mode == "active" else None
-    if len(demands) > _PLANNED_AT_ONCE and not learned and not options.frontier:
+    if len(demands) > _PLANNED_WHOLE and not learned and not options.frontier:
         # The rules pick for each task alone, so a big batch need not have all its tables at once.
         part = partial(
             route,
@@ -68,7 +68,7 @@ def route(
             belief=belief,
             embed=embed,
         )
-        plans = [part(demands[at : at + _PLANNED_AT_ONCE]) for at in range(0, len(demands), _PLANNED_AT_ONCE)]
+        plans = [part(demands[at : at + _PART]) for at in range(0, len(demands), _PART)]
         error = max(plan.learner_error for plan in plans)
         return Plan(
             choices=[each for plan in plans for each in plan.choices], learned=False, learner_error=error
