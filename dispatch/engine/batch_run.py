@@ -4,6 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from dispatch.engine.interrupts import Interrupts
 from dispatch.engine.lanes import Share
@@ -11,6 +12,9 @@ from dispatch.engine.parts import Engine
 from dispatch.intake.spec import BatchOptions
 from dispatch.models import ToolServer
 from router.policy.demand import RouteOptions
+
+# A thousand calls that leave together come back together, and then each waits for the work on all the rest.
+ADMITTED_AT_ONCE = 64
 
 
 class CapQueue:
@@ -46,6 +50,7 @@ class BatchRun:
     share: Share
     interrupts: Interrupts = field(default_factory=Interrupts)
     cap_queue: CapQueue = field(default_factory=CapQueue)
+    turnstile: asyncio.Semaphore = field(default_factory=partial(asyncio.Semaphore, ADMITTED_AT_ONCE))
     workers: set[asyncio.Task[None]] = field(default_factory=set)
 
     @property

@@ -100,7 +100,8 @@ async def _call(
             start = CallStart(
                 job.account, job.runner, purpose, entry, input_bound(body), estimate, chat.max_tokens
             )
-            admission = await engine.writer.post(BEGIN, Beginning(job, start, run.is_last_hope))
+            async with run.turnstile:
+                admission = await engine.writer.post(BEGIN, Beginning(job, start, run.is_last_hope))
             if isinstance(admission, Ticket):
                 job.attempt.status = AttemptStatus.RUNNING
                 run.cap_queue.nudge()
