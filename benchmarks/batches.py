@@ -53,7 +53,7 @@ def slow_answers(bench: Bench) -> Iterator[Row]:
         # A call reserves its whole output limit against the batch's cap, which can hold calls back.
         for name, max_tokens in (("max_tokens 200", 200), ("default output limit", None)):
             with bench.profiling(server, f"slow-{max_tokens or 'default'}"):
-                run = _run(bench, server, tasks, at_once, max_tokens)
+                run = _run(bench, server, tasks, at_once, max_tokens=max_tokens)
             yield Row(f"{work}, {name}", run.seconds, "s", Target(12), ("the least possible", least))
 
 
@@ -61,6 +61,8 @@ def ten_times_the_size(bench: Bench) -> Iterator[Row]:
     few, many = bench.size(10_000), bench.size(100_000)
     with bench.provider() as provider:
         small, large = (_on_a_new_server(bench, provider.port, tasks) for tasks in (few, many))
+        # A budget hands the plan to the flywheel, which weighs every task against every model at once.
+        budgeted = _on_a_new_server(bench, provider.port, many, budget=1_000)
     other = f"{few:,} tasks"
     yield Row(
         f"Time per task, of {many:,}",
@@ -70,19 +72,18 @@ def ten_times_the_size(bench: Bench) -> Iterator[Row]:
         (other, 1000 * small.seconds / few),
     )
     yield Row(f"Peak memory, {many:,} tasks", large.megabytes, "MB", Target(400), (other, small.megabytes))
+    yield Row(f"Peak memory, {many:,} tasks with a budget", budgeted.megabytes, "MB", Target(400))
 
 
-def _on_a_new_server(bench: Bench, provider_port: int, tasks: int) -> Run:
+def _on_a_new_server(bench: Bench, provider_port: int, tasks: int, **options: object) -> Run:
     with bench.installation(provider_port).serving() as server:
         _run(bench, server, _WARM_UP)
-        with bench.profiling(server, f"scale-{tasks}"):
-            return _run(bench, server, tasks)
+        with bench.profiling(server, "-".join(["scale", str(tasks), *options])):
+            return _run(bench, server, tasks, AT_ONCE, **options)
 
 
-def _run(
-    bench: Bench, server: Server, tasks: int, at_once: int = AT_ONCE, max_tokens: int | None = None
-) -> Run:
-    content = batch_of(bench.writer.prompts(tasks), concurrency=at_once, max_tokens=max_tokens)
+def _run(bench: Bench, server: Server, tasks: int, at_once: int = AT_ONCE, **options: object) -> Run:
+    content = batch_of(bench.writer.prompts(tasks), concurrency=at_once, **options)
     cpu = server.process.cpu_seconds()
     batch = server.run_batch(content)
     run = Run(batch.seconds, server.process.cpu_seconds() - cpu, server.process.peak_megabytes())
