@@ -10,6 +10,8 @@ from router.registry.catalog import Catalog
 
 MOST_COLUMNS = 12
 _MOST_WIDE_COLUMNS = 4
+# How many narrow columns fit beside so many wide ones on a laptop, at the widths in matrix.css.
+_ROOM_BESIDE = {1: 6, 2: 3, 3: 1, 4: 0}
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +40,7 @@ def choose_columns(rows: Sequence[Row], census: Census, catalog: Catalog) -> lis
         (census.shares.keys() | shortlisted.keys()) - used,
         key=lambda model: (model not in census.shares, -shortlisted[model], model),
     )
-    room = max(0, MOST_COLUMNS - len(used))
+    room = _ROOM_BESIDE.get(len(used), max(0, MOST_COLUMNS - len(used)))
     return [
         Column(model, *names_of(model, catalog), model in used, census.shares.get(model))
         for model in [*sorted(used, key=by_price), *sorted(others[:room], key=by_price)]
