@@ -215,6 +215,34 @@ def test_a_batch_is_raised_retried_rerun_and_exported_on_a_phone(rig, page):
     page.set_viewport_size({"width": 1360, "height": 900})
 
 
+@pytest.mark.parametrize("in_use", [1, 2, 3, 4, 6, 12])
+def test_the_grid_fits_a_laptop_with_up_to_twelve_models(rig, page, in_use):
+    key = rig.connect([{"id": f"m{number}", "name": f"A long model name {number}"} for number in range(12)])
+    batch = rig.run([{"prompt": f"Task {number}", "model": f"{key}/m{number}"} for number in range(in_use)])
+    page.goto(f"/batches/{batch['id']}/")
+    expect(page.locator("#columns .used")).to_have_count(in_use)
+    assert page.locator(".matrix").evaluate("grid => grid.scrollWidth - grid.clientWidth") == 0
+
+
+def test_at_the_daily_limit_only_an_admin_is_offered_to_raise_it(rig, page, browser):
+    rig.connect()
+    batch_id = rig.run(numbered(1), budget="0.0001")["id"]
+    invitation = rig.call("POST", "/members", {"name": "analyst"}, status=201)["sign_in_path"]
+    rig.call("PUT", "/settings", {"daily_limit": "0.0001"})
+    try:
+        rig.act(batch_id, "resume", budget="1")
+        eventually(lambda: rig.batch(batch_id)["pause"] == "daily_limit")
+        with open_page(browser, rig.site, rig.site.url + invitation) as member:
+            for viewer, is_admin in ((page, True), (member, False)):
+                viewer.goto(f"/batches/{batch_id}/")
+                expect(viewer.get_by_role("link", name="Raise it")).to_be_visible(visible=is_admin)
+                expect(viewer.get_by_text("An admin can raise it.")).to_be_visible(visible=not is_admin)
+        page.get_by_role("link", name="Raise it").click()
+        expect(page.get_by_label("Daily limit")).to_have_value("0.0001")
+    finally:
+        rig.call("PUT", "/settings", {"daily_limit": None})
+
+
 def test_a_batch_is_paused_resumed_and_cancelled(rig, page):
     rig.connect()
     gate = Gate()
