@@ -7,6 +7,7 @@ import msgspec
 
 from router.policy import exp3
 from router.policy.belief import Belief
+from router.policy.complaints import Answers, Complaint, Complaints
 from router.policy.events import Event, Finished, Rated
 from router.policy.experts import experience
 from router.policy.experts.experience import MILLIONTHS, Experience, tabulate
@@ -20,7 +21,7 @@ from router.policy.usage import KEPT_PER_MODEL, Usage, Use
 
 __all__ = ["Belief", "Learner"]
 
-_VERSION = 1
+_VERSION = 2
 _LONGEST_WAIT = 256  # attempts, before they are fitted
 _FIRST_USES = 4  # a model's first few are fitted at once: they say the most about its cost
 _ERROR_HALF_LIFE = 300  # attempts of any model, so that one which is avoided is forgiven
@@ -43,7 +44,7 @@ class _State:
     version: int = _VERSION
     finished: int = 0
     rated: int = 0
-    answers: dict[str, int] = field(default_factory=dict)
+    answers: dict[str, Answers] = field(default_factory=dict)
     errors: dict[str, _Errors] = field(default_factory=dict)
     uses: dict[str, list[Use]] = field(default_factory=dict)
     debuts: dict[str, int] = field(default_factory=dict)  # how many attempts came before each model's first
@@ -67,6 +68,8 @@ class Learner:
         self._experts: tuple[Ucb, LinUcb, Knn] | None = None
         self._full: tuple[FullFit, Floats] | None = None
         self._quality: tuple[Quality, Floats] | None = None
+        self._complaints: Complaints | None = None
+        self._weighed: dict[int, Complaint] = {}
 
     def apply(self, event: Event) -> None:
         self._belief = None
@@ -136,7 +139,7 @@ class Learner:
         )
         due = len(state.new_experiences) >= min(state.finished // 8, _LONGEST_WAIT)
         if event.answered:
-            state.answers[event.model] = state.answers.get(event.model, 0) + 1
+            state.answers.setdefault(event.model, Answers()).add(event.id)
         if event.answered and event.input_tokens > 0 and event.output_tokens >= 0:
             guessed = context.input_tokens, context.guessed_output
             state.new_uses.append(
@@ -194,7 +197,7 @@ class Learner:
                 exp3.credits(context, event.model, value),
             )
         self._ratings.replace(event.id, rating)
-        self._quality = None
+        self._quality = self._complaints = None
 
         settled = event.id in state.experiences
         holder = state.experiences if settled else state.new_experiences
@@ -205,24 +208,23 @@ class Learner:
 
     def _from_ratings(self) -> tuple[Quality, Floats]:
         """The quality model, and the experts' credit."""
-        weights = self._ratings.complaint_weights(self._state.answers)
-        if self._full is not None and self._full[0].complaint_weights != weights:
-            self._full = self._quality = None
-        if self._quality is None:
+        if self._complaints is None:
+            self._complaints = Complaints(self._ratings.all)
+        weighed = self._complaints.weigh(self._state.answers)
+        if self._quality is None or weighed != self._weighed:
             count = settled_count(len(self._ratings.all))
             settled, newer = self._ratings.all[:count], self._ratings.all[count:]
-            if self._full is None or self._full[0].ratings != settled:
-                self._full = FullFit(settled, weights), exp3.add_up(_credits(settled, weights))
+            earlier = {key: each for key, each in weighed.items() if not newer or key < newer[0].id}
+            if self._full is None or (self._full[0].ratings, self._full[0].complaints) != (settled, earlier):
+                self._full = FullFit(settled, earlier), exp3.add_up(_credits(settled, earlier))
+            self._weighed = weighed
             self._quality = (
-                Quality(self._full[0], newer),
-                exp3.add_up(_credits(newer, weights), self._full[1]),
+                Quality(self._full[0], newer, weighed),
+                exp3.add_up(_credits(newer, weighed), self._full[1]),
             )
         return self._quality
 
 
-def _credits(ratings: list[Rating], complaint_weights: dict[str, float]) -> list[tuple[float, ...]]:
+def _credits(ratings: list[Rating], complaints: dict[int, Complaint]) -> list[tuple[float, ...]]:
     """Complaints that are only a selection of slips would count against whoever is followed most."""
-    return [
-        exp3.NO_CREDIT if each.is_complaint and complaint_weights.get(each.model, 1.0) < 0.5 else each.credits
-        for each in ratings
-    ]
+    return [exp3.NO_CREDIT if each.id in complaints else each.credits for each in ratings]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -25,10 +26,9 @@ from router.policy.features import (
 )
 from router.policy.lineup import Field, Lineup
 from router.policy.priors import answer_tokens
+from router.policy.quality import ENOUGH_RATINGS
 from router.policy.rules import Ruling
 
-# A model needs this many ratings before a figure is put on its quality.
-ENOUGH_RATINGS = 8
 # In logits: a prompt unlike any that was rated leaves more doubt than this.
 _TOO_UNSURE = 0.8
 
@@ -118,6 +118,12 @@ class Outlook:
         written = np.minimum(written, limits)
         costs = read * lineup.input_prices + written * lineup.output_prices
         tables[:] = fields[:, 0], limits, guessed, written, costs, *self.skills.logits(vectors)
+
+    @cached_property
+    def safe_chances(self) -> Floats:
+        """Those that a whole batch may be staked on."""
+        unproven = self.skills.unproven
+        return sigmoid(self.logits - unproven) if unproven.any() else self.chances
 
     @property
     def allowed(self) -> Mask:

@@ -53,6 +53,8 @@ def consult(outlook: Outlook, answer_value: float, seed: int, settled: Indices |
 
     # Nothing is learned until a plan has run, so it may stake only so many tasks on a hope.
     allowance = 4 + round(2 * math.sqrt(len(rows)))
+    if len(rows) > allowance and settled is None:
+        safest = predictor.safest(outlook, answer_value)
     if len(rows) > allowance and len(ventures := np.flatnonzero(picks != safest)) > allowance:
         cut = np.delete(ventures, np.linspace(0, len(ventures), allowance, endpoint=False).astype(np.intp))
         picks[cut] = recommendations[PREDICTOR, cut] = safest[cut]

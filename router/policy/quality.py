@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from router.policy.complaints import Complaint
 from router.policy.features import Floats, Indices, sigmoid, unpack
 from router.policy.hierarchy import Prior, solve, tally, widen
 from router.policy.lineup import Lineup
@@ -29,6 +30,8 @@ _PRIOR = Prior(
     own_sd=(0.28, 0.07, 1.3, 1.3, *(0.2,) * _TOPICS),
 )
 HALF_LIFE = 3_000  # ratings
+# A model needs this many ratings before a figure is put on its quality.
+ENOUGH_RATINGS = 8
 
 _NEWTON_STEPS = 6
 _LONGEST_STEP = 128
@@ -42,6 +45,8 @@ _REASSURING_RATINGS, _REASSURING_SHARE = 2, 0.005
 _EAGERNESS_TO_HEAR = 2.7
 # A latecomer faces a leader that has proved better than its price, so it needs a head start to be tried.
 _WELCOME, _TRIAL_RATINGS = 3.0, 10
+# Some models are far worse than their price suggests, so a whole batch is not staked on a prior.
+_UNPROVEN = 1.0
 
 
 def settled_count(ratings: int) -> int:
@@ -61,6 +66,7 @@ class Skills:
     covariances: Floats
     evidence: Floats  # how many whole, fresh ratings each model's add up to
     novelty: Floats  # doubt that is worth more than its size: of a model hardly heard, or that came late
+    unproven: Floats  # what is taken off a model that has few ratings, where another has enough
 
     def logits(self, vectors: Floats) -> tuple[Floats, Floats, Floats]:
         """Means, standard deviations, and the own part of those: each task × model."""
@@ -71,12 +77,12 @@ class Skills:
 
 
 class FullFit:
-    def __init__(self, ratings: list[Rating], complaint_weights: Mapping[str, float]) -> None:
-        self.ratings, self.complaint_weights = ratings, complaint_weights
+    def __init__(self, ratings: list[Rating], complaints: Mapping[int, Complaint]) -> None:
+        self.ratings, self.complaints = ratings, complaints
         self.standings = {rating.model: rating.standing for rating in ratings}
         self.rows = {name: row for row, name in enumerate(self.standings)}
         owners = np.array([self.rows[rating.model] for rating in ratings], np.intp)
-        vectors, scores, trust = self.tabulate(ratings)
+        vectors, scores, trust = _tabulate(ratings, complaints)
         trust *= 0.5 ** (np.arange(len(ratings))[::-1] / HALF_LIFE)
         self.basis = find_basis(vectors, _TOPICS)
 
@@ -94,21 +100,6 @@ class FullFit:
             self._converge(inputs, scores, trust, owners, bounds)
         self.evidence = np.bincount(owners, trust, len(self.rows))
 
-    def tabulate(self, ratings: Sequence[Rating]) -> tuple[Floats, Floats, Floats]:
-        """Their vectors, their scores, and how much each counts."""
-        lengths = np.array([rating.input_tokens for rating in ratings], np.float32)
-        trust = [
-            TRUST[rating.origin]
-            if rating.correct or not rating.is_complaint
-            else self._complaint(rating.model)
-            for rating in ratings
-        ]
-        vectors = unpack(b"".join([rating.features for rating in ratings]), lengths)
-        return vectors, np.array([rating.score for rating in ratings]), np.array(trust)
-
-    def _complaint(self, model: str) -> float:
-        return self.complaint_weights.get(model, TRUST["person"])
-
     def _converge(
         self, inputs: Floats, scores: Floats, trust: Floats, owners: Indices, bounds: list[int]
     ) -> Floats:
@@ -124,7 +115,7 @@ class FullFit:
 
 
 class Quality:
-    def __init__(self, full: FullFit, newer: Sequence[Rating]) -> None:
+    def __init__(self, full: FullFit, newer: Sequence[Rating], complaints: Mapping[int, Complaint]) -> None:
         self._basis, self._prior = full.basis, full.prior
         self._standings = full.standings | {rating.model: rating.standing for rating in newer}
         self._rows = {name: row for row, name in enumerate(self._standings)}
@@ -135,7 +126,7 @@ class Quality:
         )
         if newer:
             owners = np.array([self._rows[rating.model] for rating in newer])
-            vectors, scores, trust = full.tabulate(newer)
+            vectors, scores, trust = _tabulate(newer, complaints)
             inputs = vectors @ full.basis
             precisions, targets = _linearise(np.vecdot(inputs, weights[owners]), scores, trust)
             owned = np.arange(len(weights))[:, None] == owners
@@ -173,13 +164,27 @@ class Quality:
         evidence = self._evidence[rows[:models]]
         late = habits.newcomers * self._prior.own_sd[0] / (1 + evidence / _TRIAL_RATINGS)
         novelty = _EAGERNESS_TO_HEAR * _VERBOSITY * hinted * habits.verbosity_sd + _WELCOME * late
+        lacking = np.maximum(1 - evidence / ENOUGH_RATINGS, 0)
+        unproven = _UNPROVEN * (lacking - lacking.min())
         return Skills(
             self._basis,
             weights.T.astype(np.float32),
             covariances.reshape(2, models, -1).mT,
             evidence,
             novelty.astype(np.float32),
+            unproven.astype(np.float32),
         )
+
+
+def _tabulate(
+    ratings: Sequence[Rating], complaints: Mapping[int, Complaint]
+) -> tuple[Floats, Floats, Floats]:
+    """Their vectors, their scores, and how much each counts."""
+    lengths = np.array([rating.input_tokens for rating in ratings], np.float32)
+    vectors = unpack(b"".join([rating.features for rating in ratings]), lengths)
+    weighed = [complaints.get(rating.id) or (TRUST[rating.origin], rating.score) for rating in ratings]
+    trust, scores = np.array(weighed, np.float64).reshape(-1, 2).T
+    return vectors, scores, trust
 
 
 def _padded(table: NDArray[Any], rows: int) -> NDArray[Any]:

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from router.policy.events import Verdict
-from tests.policy.world import CARDS, DOWN, World, card, demand, poems, shares, sums
+from tests.policy.world import CARDS, DOWN, UP, World, card, demand, poems, shares, sums
 
 UNRANKED = tuple(replace(each, ranks_guessed=True) for each in CARDS)
 
@@ -119,3 +119,48 @@ def test_exploration_leaves_out_a_model_that_cannot_pay_for_itself():
         [demand(f"Prove rigorously that {n} is prime.") for n in range(400)], None, answer_value=0.002
     )
     assert "big" not in picked
+
+
+ABILITIES = {"small": 0.35, "medium": 0.9, "big": 0.85}
+
+
+def batches_rated(world, batches, *, praised, noticed):
+    """The models of batches of 100, whose right and wrong answers are rated with these chances."""
+    used = []
+    for seed in range(batches):
+        plan = world.plan(poems(100), seed=seed)
+        for finished in [world.finish(choice) for choice in plan.choices]:
+            right = world.draw(ABILITIES[finished.model])
+            if world.draw(praised if right else noticed):
+                world.rate(finished, UP if right else DOWN)
+        used.append(shares(plan))
+    return used
+
+
+@pytest.mark.parametrize("noticed", [1, 0.3])
+@pytest.mark.parametrize("rated_in_full", [0, 3])
+def test_rating_only_mistakes_leads_to_the_model_that_makes_fewest(rated_in_full, noticed):
+    world = World(UNRANKED)
+    batches_rated(world, rated_in_full, praised=1, noticed=1)
+    used = batches_rated(world, 14, praised=0, noticed=noticed)
+    assert sum(each["medium"] for each in used[-5:]) > 400
+    assert max(each["small"] for each in used) < 30
+    assert world.chance("medium") > 0.6
+
+
+def test_a_model_that_breaks_is_dropped_though_few_answers_are_rated():
+    world = World()
+    for finished in map(world.finish, world.plan(poems(2_000, pinned="medium")).choices):
+        if finished.id % 10 == 0:
+            world.rate(finished, UP if world.draw(0.9) else DOWN)
+    for finished in map(world.finish, world.plan(poems(200, pinned="medium")).choices):
+        if finished.id % 10 == 0:
+            world.rate(finished, DOWN)
+    assert world.chance("medium") < 0.4
+
+
+def test_a_batch_is_not_staked_on_a_cheap_model_that_nobody_has_rated():
+    world = World(UNRANKED)
+    world.teach({"medium": 0.9}, each=200)
+    assert 0 < shares(world.plan(poems(400)))["small"] <= 44
+    assert shares(world.plan(poems(400), preset="cheapest")) == {"small": 400}

@@ -38,5 +38,5 @@ def hope(outlook: Outlook, answer_value: float, optimism: Floats) -> Floats:
 
 def safest(outlook: Outlook, answer_value: float) -> Indices:
     """The picks with the most expected worth: no exploring."""
-    picks: Indices = worth(outlook, outlook.chances, answer_value, slice(None)).argmax(1)
+    picks: Indices = worth(outlook, outlook.safe_chances, answer_value, slice(None)).argmax(1)
     return picks
