@@ -76,8 +76,8 @@ def preview_batch(request: HttpRequest) -> HttpResponse:
 def submit_batch(
     request: HttpRequest, idempotency_key: Annotated[str | None, Header(alias="Idempotency-Key")] = None
 ) -> Status[Submitted] | HttpResponse:
-    """Unless `confirm` is true, two batches get a 409: one whose tasks are already running or paused, and
-    one above the confirmation threshold without a `budget`. The latter has its preview beside `error`.
+    """Unless `confirm` is true, a batch above the confirmation threshold gets a 409 if it has no `budget`,
+    with its preview beside `error`, or if the same tasks are already running or paused.
     """
     key = _key(request)
     quote = make_quote(batch_in(request), key)

@@ -1,6 +1,7 @@
 """Puts a task to the router. The quote and the engine both go through here, so they cannot disagree."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -25,11 +26,14 @@ AUDITION_RUBRIC = CheckSpec.model_validate(
     {"type": "rubric", "value": "It does what the task asks, correctly and completely."}, context=STORED
 )
 
+# The most that one call to a judge may reserve, unless no model is so cheap.
+_JUDGES_SHARE_OF_BUDGET = 0.05
+
 TOKENS_PER_MESSAGE = 5
 TYPICAL_IMAGE_TOKENS = 1_000
 
 
-def route_options(options: BatchOptions, *, frontier: bool = False) -> RouteOptions:
+def route_options(options: BatchOptions) -> RouteOptions:
     return RouteOptions(
         policy=options.policy,
         use_rankings=options.use_rankings,
@@ -39,8 +43,13 @@ def route_options(options: BatchOptions, *, frontier: bool = False) -> RouteOpti
         budget=None if options.budget is None else float(options.budget),
         audition=options.audition,
         seed=options.seed or 0,
-        frontier=frontier,
     )
+
+
+def audition_options(router: Router, options: BatchOptions) -> RouteOptions:
+    """With the judge that an audition would have to pay."""
+    judge = pick_judge(router, options, 0) if options.audition else None
+    return replace(route_options(options), judge=judge.card.name if judge else None)
 
 
 def demand_of(work: Work, options: BatchOptions) -> Demand:
@@ -103,7 +112,7 @@ def json_tokens(value: object) -> int:
 def pick_judge(
     router: Router, options: BatchOptions, input_tokens: int, excluded: Collection[str] = ()
 ) -> Entry | None:
-    """The batch's own choice, or else the rules' best all-rounder among its providers."""
+    """The batch's own choice, or else the rules' best all-rounder among its providers that it can afford."""
     demand = Demand(
         text="",
         input_tokens=input_tokens,
@@ -113,5 +122,10 @@ def pick_judge(
         excluded=frozenset(excluded),
     )
     rules = RouteOptions(policy="rules", use_rankings=False, providers=route_options(options).providers)
-    model = router.plan([demand], rules).choices[0].model
+    demands = [demand]
+    if options.budget is not None and options.judge is None:
+        dearest = _JUDGES_SHARE_OF_BUDGET * float(options.budget) / JUDGE_OUTPUT_LIMIT
+        too_dear = {card.name for card in router.catalog.cards if card.output_price > dearest}
+        demands.insert(0, replace(demand, excluded=demand.excluded | too_dear))
+    model = next((choice.model for choice in router.plan(demands, rules).choices if choice.model), None)
     return router.catalog.entries[model] if model else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from dispatch.batches.ceilings import Ceilings
-from dispatch.batches.demands import AUDITION_RUBRIC, checks_content, demand_of, pick_judge, route_options
+from dispatch.batches.demands import AUDITION_RUBRIC, audition_options, checks_content, demand_of, pick_judge
 from dispatch.checks.run import needs_judge
 from dispatch.intake.spec import BatchOptions, BatchSpec, TaskSpec, dump_options, dump_task
 from dispatch.intake.work import Work, prompt_of, resolve
@@ -17,15 +17,11 @@ from router.learning.routing import Router, current_router
 from router.money import Nanos, to_nanos, to_usd
 from router.policy.choice import AuditionQuote, Choice, Plan
 from router.policy.demand import Demand
-from router.policy.grading import SHORT_ANSWER
-from router.policy.tokens import CHARACTERS_PER_TOKEN
-from router.policy.trials import LARGEST_PANEL, LEAST_PANEL, MOST_TASKS
-from router.registry.catalog import Entry
+from router.policy.grading import cost_to_judge
+from router.policy.priors import PLAIN_ANSWER_TOKENS
+from router.policy.trials import LARGEST_PANEL, MOST_TASKS
 
 EXCERPT_CHARACTERS = 120
-# A judge reads the task and the answer with its instructions, and writes a short verdict.
-_JUDGE_INSTRUCTION_TOKENS = 250
-_JUDGE_VERDICT_TOKENS = 80
 
 
 @dataclass(slots=True)
@@ -108,8 +104,12 @@ def price(
         demands.append(demand_of(work, options))
         if needs_judge(work.checks):
             judged.append(demands[-1].input_tokens)
-    plan = router.plan(demands, route_options(options, frontier=frontier))
     judge = pick_judge(router, options, max(judged)) if judged else None
+    routing = replace(audition_options(router, options), frontier=frontier)
+    if judge is not None and routing.budget is not None:
+        judging = sum(cost_to_judge(judge.card, tokens + PLAIN_ANSWER_TOKENS) for tokens in judged)
+        routing = replace(routing, budget=max(0.0, routing.budget - judging))
+    plan = router.plan(demands, routing)
     ceilings = Ceilings(router.catalog, options, judge)
 
     def line(work: Work, demand: Demand, choice: Choice) -> Line:
@@ -117,7 +117,7 @@ def price(
             return Line(choice)
         expected = choice.expected_cost
         if judge is not None and needs_judge(work.checks):
-            expected += _cost_to_judge(judge, demand, choice)
+            expected += cost_to_judge(judge.card, demand.input_tokens + choice.expected_output_tokens)
         most = ceilings.of(work, demand, choice.model)
         checked, graded = bool(work.checks), checks_content(work, options)
         return Line(choice, min(to_nanos(expected), most), most, checked, graded)
@@ -132,19 +132,10 @@ def _audition_costs(
     work, line = max(served, key=lambda each: len(each[0].text))
     demand = replace(demand_of(work, options), escalations=LARGEST_PANEL - 1)
     judge = pick_judge(router, options, demand.input_tokens)
-    expected = audition.cost
-    is_long = line.choice.expected_output_tokens * CHARACTERS_PER_TOKEN > SHORT_ANSWER
-    if judge is not None and is_long and not work.checks:
-        expected += audition.tasks * LEAST_PANEL * _cost_to_judge(judge, demand, line.choice)
     judged = work._replace(checks=(*work.checks, AUDITION_RUBRIC))
     worst = Ceilings(router.catalog, options, judge).of(judged, demand, line.choice.model or "")
     most = worst * min(len(served), MOST_TASKS)
-    return min(to_nanos(expected), most), most
-
-
-def _cost_to_judge(judge: Entry, demand: Demand, choice: Choice) -> float:
-    to_read = _JUDGE_INSTRUCTION_TOKENS + demand.input_tokens + choice.expected_output_tokens
-    return to_read * judge.card.input_price + _JUDGE_VERDICT_TOKENS * judge.card.output_price
+    return min(to_nanos(audition.cost), most), most
 
 
 def seed_of(fingerprint: str) -> int:

@@ -8,9 +8,9 @@ from collections import Counter
 from decimal import Decimal
 
 import msgspec
-from django.db.models import Sum
+from django.db.models import Q, Sum
 
-from dispatch.batches.demands import demand_of, route_options
+from dispatch.batches.demands import audition_options, demand_of
 from dispatch.batches.placing import PLACEMENT, place
 from dispatch.batches.quote import Line, price
 from dispatch.batches.status import FIRST_REVIEW, conclude, recount
@@ -18,7 +18,7 @@ from dispatch.batches.stored import works_of
 from dispatch.intake.spec import BatchOptions, load_options
 from dispatch.intake.work import Work
 from dispatch.ledger.meters import batch_meter, read_meters
-from dispatch.models import Attempt, Batch, BatchStatus, Queue, Task
+from dispatch.models import Attempt, Batch, BatchStatus, Call, Purpose, Queue, Task
 from router.learning.journal import discard_decisions
 from router.learning.routing import current_router
 from router.models import Feedback
@@ -50,12 +50,19 @@ def advance_audition(batch_id: int, plans: int) -> None:
         at: {model: (task_id, model) in graded for model in msgspec.json.decode(contenders[task_id])}
         for at, task_id in enumerate(heard)
     }
-    unkept = attempts.exclude(id__in=auditioned.exclude(decision=None).values("decision"))
-    spent = unkept.aggregate(cost=Sum("cost", default=0))["cost"] / NANOS_PER_USD
+    calls = Call.objects.filter(task_id__in=auditioned.values("id"))
+    by_judge = Q(purpose=Purpose.JUDGE)
+    kept = Q(attempt_id__in=auditioned.exclude(decision=None).values("decision"))
+    costs = calls.aggregate(
+        spent=Sum("cost", filter=~by_judge & ~kept, default=0),
+        judging=Sum("cost", filter=by_judge, default=0),
+    )
+    spent, judging = costs["spent"] / NANOS_PER_USD, costs["judging"] / NANOS_PER_USD
 
-    audition = current_router().audition(route_options(options))
+    router = current_router()
+    audition = router.audition(audition_options(router, options))
     lines, panels = {}, {}
-    for at, models in audition.next_round(demands, results, spent).items():
+    for at, models in audition.next_round(demands, results, spent, judging).items():
         if choices := audition.choices(demands[at], models):
             expected = to_nanos(sum(choice.expected_cost for choice in choices.values()))
             lines[ids[at]], panels[ids[at]] = Line(next(iter(choices.values())), expected), list(choices)
@@ -81,16 +88,17 @@ def review_plan(batch_id: int, plans: int) -> None:
 
 
 def _planned(batch: Batch, options: BatchOptions, works: dict[int, Work], waiting: int) -> dict[int, Line]:
-    """Within these tasks' part of what is left of the budget."""
+    """Within these tasks' part of what is left of the budget, or of the safety cap."""
     if not works:
         return {}
     budget = None
-    if batch.budget is not None:
+    if batch.cap is not None:
         meter = batch_meter(batch.id)
+        used = batch.cost if batch.budget is None else read_meters([meter])[meter].committed
         taken = batch.tasks.filter(queue=Queue.CLAIMED).aggregate(cost=Sum("expected_cost", default=0))[
             "cost"
         ]
-        left = max(0, batch.budget - read_meters([meter])[meter].committed - taken)
+        left = max(0, batch.cap - used - taken)
         budget = Decimal(left * len(works) // waiting) / NANOS_PER_USD
     changes = {
         "audition": False,

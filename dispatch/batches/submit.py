@@ -66,7 +66,9 @@ def submit(
             return same
         if not confirmed and needs_confirmation(quote):
             raise Unconfirmed(quote)
-        earlier = None if confirmed or idempotency_key or not quote.max_cost else earlier_batch(quote)
+        # Programs count on the API taking any batch below the threshold. Its reply names the earlier one.
+        guarded = _is_dear(quote) if key else quote.max_cost > 0
+        earlier = earlier_batch(quote) if guarded and not (confirmed or idempotency_key) else None
         if earlier is not None and earlier.status in UNFINISHED:
             raise AlreadySubmitted(earlier)
 
@@ -103,8 +105,11 @@ def earlier_batch(quote: Quote) -> Batch | None:
 
 
 def needs_confirmation(quote: Quote) -> bool:
-    threshold = limit_to_nanos(current_catalog().preferences.confirm_above)
-    return quote.spec.budget is None and cost_to_confirm(quote) > threshold
+    return quote.spec.budget is None and _is_dear(quote)
+
+
+def _is_dear(quote: Quote) -> bool:
+    return cost_to_confirm(quote) > limit_to_nanos(current_catalog().preferences.confirm_above)
 
 
 def cost_to_confirm(quote: Quote) -> Nanos:

@@ -63,6 +63,7 @@ async def _grade(
     grades = {}
     for model, text in texts.items():
         result = await run_checks([AUDITION_RUBRIC], text, question=job.work.text, judge=judge_for(run, job))
-        if result.passed is not None:
-            grades[model] = Verdict(result.passed, None, "model")
+        if result.passed is None:
+            break  # a judge that gives no verdict is not paid to read the rest
+        grades[model] = Verdict(result.passed, None, "model")
     return grades

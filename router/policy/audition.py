@@ -7,6 +7,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from random import Random
+from statistics import fmean
 
 import numpy as np
 
@@ -18,11 +19,13 @@ from router.policy.choices import write_choices
 from router.policy.demand import Demand, RouteOptions
 from router.policy.escalation import expect
 from router.policy.features import Embed
+from router.policy.grading import SHORT_ANSWER, cost_to_judge
 from router.policy.kinds import Kind
 from router.policy.lineup import line_up
 from router.policy.outlook import Outlook, Task
 from router.policy.rules import Records
 from router.policy.screening import screen
+from router.policy.tokens import CHARACTERS_PER_TOKEN
 
 _SURVEYED = 256
 
@@ -41,16 +44,22 @@ class Audition:
     belief: Belief
     embed: Embed
 
-    def next_round(self, demands: Sequence[Demand], results: Results, spent: float = 0.0) -> Round:
-        """Empty when the audition is over. `demands` are the whole batch's, and `spent` is in USD."""
+    def next_round(
+        self, demands: Sequence[Demand], results: Results, spent: float = 0.0, judging: float = 0.0
+    ) -> Round:
+        """Empty when the audition is over. `demands` are the whole batch's.
+
+        So far it has `spent` on answers that were not kept, and `judging` on a judge, both in USD.
+        """
         graded = sum(any(outcomes.values()) for outcomes in results.values())
         if 4 * graded < len(results):
             return {}  # these answers cannot be graded, so more of them would teach nothing
-        found = self._survey(demands, results)
+        answers = sum(map(len, results.values()))
+        found = self._survey(demands, results, judging / answers if answers else None)
         if found is None:
             return {}
         places, outlook, survey = found
-        trial = trials.next_trial(survey, len(results), self._allowance - spent)
+        trial = trials.next_trial(survey, len(results), self._allowance - spent - judging)
         if trial is None:
             return {}
         size, panel = trial
@@ -71,7 +80,7 @@ class Audition:
             return {}
         outlook = Outlook(list(tasks.values()), line_up(self.cards), self.belief, self.embed)
         value = dial.asked_value(outlook, self.options)
-        why = f"One of {len(tasks)} models that answer this task in an audition for the rest of the batch."
+        why = "One of the models that answer this task in an audition for the rest of the batch."
         made = write_choices(
             outlook, expect(outlook, outlook.rules_picks, value), None, value, "audition", why
         )
@@ -82,7 +91,7 @@ class Audition:
         return math.inf if self.options.budget is None else trials.SHARE_OF_BUDGET * self.options.budget
 
     def _survey(
-        self, demands: Sequence[Demand], results: Results
+        self, demands: Sequence[Demand], results: Results, grading: float | None = None
     ) -> tuple[list[int], Outlook, trials.Survey] | None:
         free = [place for place, demand in enumerate(demands) if demand.pinned is None]
         waiting = [place for place in free if place not in results]
@@ -94,13 +103,29 @@ class Audition:
         value = dial.asked_value(outlook, self.options)
         if (budget := self.options.budget) is not None:
             dial.bar_unaffordable(outlook, budget)
-            value, _ = dial.fit_budget(outlook, value, budget * len(sample) / len(free))
+            value, _ = dial.fit_budget(outlook, value, budget, len(sample) / len(free))
         survey = trials.survey(outlook, len(free), value)
+        if grading is None:
+            unchecked = sum(not demands[place].escalations for place in sample) / len(sample)
+            grading = unchecked * _cost_to_judge(outlook, survey, self.options.judge)
+        survey = replace(survey, grading=grading)
         return [sample[place] for place in tasks], outlook, _without_silent(survey, outlook, results)
 
     def _screen(self, demands: Sequence[Demand]) -> dict[int, Task]:
         screened = screen(demands, line_up(self.cards), self.options, self.kinds, self.records, None)
         return {place: each for place, each in enumerate(screened) if isinstance(each, Task)}
+
+
+def _cost_to_judge(outlook: Outlook, survey: trials.Survey, judge: str | None) -> float:
+    """For one answer. Short ones are graded by their agreement, for nothing."""
+    if judge not in outlook.lineup.columns:
+        return 0.0
+    leader = (survey.chances - survey.costs / survey.answer_value).argmax()
+    written = float(outlook.output_tokens[:, leader].mean())
+    if written * CHARACTERS_PER_TOKEN <= SHORT_ANSWER:
+        return 0.0
+    read = fmean(task.demand.input_tokens for task in outlook.tasks)
+    return cost_to_judge(outlook.lineup.by_name[judge], read + written)
 
 
 def _without_silent(survey: trials.Survey, outlook: Outlook, results: Results) -> trials.Survey:

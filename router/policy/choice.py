@@ -95,7 +95,7 @@ class Estimate:
 @dataclass(frozen=True, slots=True)
 class AuditionQuote:
     tasks: int  # that are expected to run on several models
-    cost: float  # USD, on top of the choices' own; a judge's calls are not in it
+    cost: float  # USD, on top of the choices' own
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

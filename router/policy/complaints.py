@@ -18,10 +18,11 @@ from router.policy.ratings import Rating
 # A 👎 is one of a sample if at least this share of the verdicts around it are 👍.
 _NEIGHBOURS, _LEAST_PRAISE = 8, 0.15
 # The share of mistakes that draw a 👎, until enough two-sided verdicts show how many answers get rated.
-_NOTICED, _ENOUGH_VERDICTS = 0.4, 20
+_NOTICED, _ENOUGH_VERDICTS = 0.25, 20
 # Mistakes that are rarer than this are any model's slips, and count for little.
-_USUAL_MISTAKES = 0.08
+_USUAL_MISTAKES = 0.1
 _BEST_SCORE = 0.8  # a complaint is no praise, however rare
+_MOST_ANSWERS = 3.0  # that one complaint stands for
 _RUN = 30  # so many complaints speak for themselves, however long the quiet before them
 _KEPT_ANSWERS, _DROPPED_AT_ONCE = 5_000, 1_000
 
@@ -70,13 +71,22 @@ class Complaints:
 
     def weigh(self, answers: dict[str, Answers]) -> dict[int, Complaint]:
         """By decision, for those that count as anything but a whole wrong answer."""
-        noticed = self._noticed(answers) if self._lone else _NOTICED
+        if not self._lone:
+            return {}
+        noticed = self._noticed(answers)
+        mistakes = {
+            model: min(1.0, self._rate(model, ids, answers.get(model, Answers())) / noticed)
+            for model, ids in self._lone.items()
+        }
+        # Once some model draws many complaints, it says something that another draws few.
+        telling = 1 / (1 + (_USUAL_MISTAKES / max(mistakes.values())) ** 3)
         weighed: dict[int, Complaint] = {}
         for model, ids in self._lone.items():
-            mistakes = min(1.0, self._rate(model, ids, answers.get(model, Answers())) / noticed)
-            trust = 1 / (1 + (_USUAL_MISTAKES / mistakes) ** 3)
+            stands_for = min(1 / mistakes[model], _MOST_ANSWERS)
             # Rounded, so that not every new answer calls for a new fit.
-            complaint = Complaint(round(trust, 1), round(min(1 - mistakes, _BEST_SCORE), 1))
+            complaint = Complaint(
+                round(telling * stands_for, 1), round(min(1 - mistakes[model], _BEST_SCORE), 1)
+            )
             if complaint != (1, 0):
                 weighed |= dict.fromkeys(ids, complaint)
         return weighed

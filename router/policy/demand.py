@@ -46,5 +46,6 @@ class RouteOptions:
     answer_value: float | None = None  # USD
     budget: float | None = None  # USD
     audition: bool = False
+    judge: str | None = None  # the model that would grade an audition's long answers
     seed: int = 0
     frontier: bool = False  # also work out the cost-quality frontier, as a preview does

@@ -56,36 +56,33 @@ def frontier(outlook: Outlook) -> tuple[Estimate, ...]:
 
 def bar_unaffordable(outlook: Outlook, budget: float) -> None:
     """A call leaves only if its worst case fits the budget, so a model whose does not is no use to a task."""
-    sizes = np.array(
-        [
-            max(len(task.demand.text.encode(errors="replace")), 4 * task.demand.input_tokens)
-            for task in outlook.tasks
-        ],
-        np.float32,
-    )
-    worst = (
-        sizes[:, None] * outlook.lineup.input_prices + outlook.output_limits * outlook.lineup.output_prices
-    )
+    worst = outlook.worst_costs
     least = np.where(outlook.allowed, worst, np.inf).min(1, keepdims=True)
     outlook.barred[worst > np.maximum(least, min(budget, _MOST_VALUE))] = -np.inf
 
 
-def fits(outlook: Outlook, picks: Indices, answer_value: float, budget: float) -> bool:
-    return cost_range(outlook, expect(outlook, picks, answer_value))[2] <= budget
+def fits(outlook: Outlook, picks: Indices, answer_value: float, budget: float, share: float = 1.0) -> bool:
+    """The last call too must find room for its worst case. `outlook` covers this `share` of the batch."""
+    high = cost_range(outlook, expect(outlook, picks, answer_value))[2]
+    worst = outlook.worst_costs.take(outlook.cells(picks))
+    last = float(worst.max(where=worst <= min(budget, _MOST_VALUE), initial=0))  # a dearer call never leaves
+    return high / share + max(last - high / len(picks), 0) <= budget
 
 
-def fit_budget(outlook: Outlook, answer_value: float, budget: float) -> tuple[float, Indices]:
+def fit_budget(
+    outlook: Outlook, answer_value: float, budget: float, share: float = 1.0
+) -> tuple[float, Indices]:
     """The highest value up to `answer_value` whose plan fits, and that plan; the cheapest where none does."""
     high, dear = answer_value, safest(outlook, answer_value)
-    if fits(outlook, dear, high, budget):
+    if fits(outlook, dear, high, budget, share):
         return high, dear
     low = min(high, balanced_value(outlook) * PRESETS["cheapest"]) / 100
     cheap = safest(outlook, low)
-    if not fits(outlook, cheap, low, budget):
+    if not fits(outlook, cheap, low, budget, share):
         return low, cheap
     for _ in range(_HALVINGS):
         middle = math.sqrt(low * high)
-        if fits(outlook, picks := safest(outlook, middle), middle, budget):
+        if fits(outlook, picks := safest(outlook, middle), middle, budget, share):
             low, cheap = middle, picks
         else:
             high, dear = middle, picks
@@ -97,7 +94,7 @@ def fit_budget(outlook: Outlook, answer_value: float, budget: float) -> tuple[fl
         count = (fitting + too_many) // 2
         picks = cheap.copy()
         picks[differing[:count]] = dear[differing[:count]]
-        if fits(outlook, picks, low, budget):
+        if fits(outlook, picks, low, budget, share):
             fitting, cheap = count, picks
         else:
             too_many = count

@@ -8,11 +8,14 @@ from collections import defaultdict
 from collections.abc import Mapping
 from decimal import Decimal
 
+from router.policy.cards import ModelCard
 from router.policy.choice import Choice
 from router.policy.events import Verdict
 from router.policy.ratings import TRUST, score
 
 SHORT_ANSWER = 200  # characters
+# A judge reads the task and the answer with its instructions, and writes a short verdict.
+_JUDGE_INSTRUCTION_TOKENS, _JUDGE_VERDICT_TOKENS = 250, 80
 
 _STATED = re.compile(r"(?:\banswer(?: is\b:?|\**:)|答案[是为:]:?)\**\s*(.+)|\\boxed\{(.+)\}", re.IGNORECASE)
 _FENCE = re.compile(r"\A```\w*\n|\n?```\Z")
@@ -72,6 +75,13 @@ def best_answer(verdicts: Mapping[str, Verdict], choices: Mapping[str, Choice]) 
         return (score(verdict) - 0.5) * TRUST[verdict.origin] if verdict else 0.0, _vote(choices[model])
 
     return max(sorted(choices), key=merit)
+
+
+def cost_to_judge(judge: ModelCard, tokens: float) -> float:
+    """USD, for a task and an answer of so many tokens together."""
+    return (
+        _JUDGE_INSTRUCTION_TOKENS + tokens
+    ) * judge.input_price + _JUDGE_VERDICT_TOKENS * judge.output_price
 
 
 def _vote(choice: Choice) -> float:

@@ -52,7 +52,7 @@ class Outlook:
         self._row_starts = self.rows * len(lineup.names)
         amounts = np.array(
             [
-                (demand.input_tokens, answer_tokens(reading.type, demand.input_tokens), reading.complexity)
+                (demand.input_tokens, answer_tokens(reading.type, demand), reading.complexity)
                 for demand, reading, *_ in tasks
             ],
             np.float32,
@@ -124,6 +124,14 @@ class Outlook:
         """Those that a whole batch may be staked on."""
         unproven = self.skills.unproven
         return sigmoid(self.logits - unproven) if unproven.any() else self.chances
+
+    @cached_property
+    def worst_costs(self) -> Floats:
+        """About what each call would reserve."""
+        demands = (task.demand for task in self.tasks)
+        sizes = [max(len(each.text.encode(errors="replace")), 4 * each.input_tokens) for each in demands]
+        reading = np.array(sizes, np.float32)[:, None] * self.lineup.input_prices
+        return reading + self.output_limits * self.lineup.output_prices
 
     @property
     def allowed(self) -> Mask:

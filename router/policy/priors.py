@@ -1,9 +1,11 @@
 """What is believed of a model before it has answered anything."""
 
 import math
+import re
 
 from router.policy.cards import ModelCard
 from router.policy.choice import TaskType
+from router.policy.demand import Demand
 
 # USD per million tokens, three read for each one written. Free models count as very cheap ones.
 _TYPICAL_PRICE, _LOWEST_PRICE = 1.0, 0.02
@@ -13,7 +15,9 @@ _MOST_FOR_PRICE = 0.6
 _FOR_REASONING = 1.0
 
 _ANSWER_TOKENS: dict[TaskType, int] = {"code": 500, "writing": 500, "research": 600, "maths": 300}
-_PLAIN_ANSWER_TOKENS = 200
+PLAIN_ANSWER_TOKENS = 200
+_ASKED_LENGTH = re.compile(r"(?<![\d,.])([1-9]\d?,\d{3}|[1-9]\d{1,4})[- ]?(?:words?\b|字)", re.ASCII)
+_OPENING, _TOKENS_PER_WORD = 300, 1.3
 THINKING_TOKENS = 1_200
 
 
@@ -25,8 +29,12 @@ def standing(card: ModelCard) -> float:
     return _MOST_FOR_PRICE * math.tanh(math.log(price / _TYPICAL_PRICE) / 4) + _FOR_REASONING * card.reasoning
 
 
-def answer_tokens(task_type: TaskType, input_tokens: int) -> int:
+def answer_tokens(task_type: TaskType, demand: Demand) -> int:
     """The length of the answer itself, without any thinking."""
     if task_type == "translation":
-        return max(input_tokens, 20)
-    return _ANSWER_TOKENS.get(task_type, _PLAIN_ANSWER_TOKENS)
+        return max(demand.input_tokens, 20)
+    if task_type == "writing" and (
+        asked := _ASKED_LENGTH.search(demand.template or demand.text, 0, _OPENING)
+    ):
+        return round(int(asked[1].replace(",", "")) * _TOKENS_PER_WORD)
+    return _ANSWER_TOKENS.get(task_type, PLAIN_ANSWER_TOKENS)

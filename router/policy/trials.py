@@ -30,6 +30,7 @@ class Survey:
     chances: Floats
     costs: Floats  # USD a task; infinite for a model that is out of the running
     sds: Floats  # of the chances
+    grading: float = 0.0  # USD an answer
 
 
 def survey(outlook: Outlook, tasks: int, answer_value: float) -> Survey:
@@ -54,6 +55,7 @@ def next_trial(state: Survey, done: int, allowance: float) -> tuple[int, list[in
     prices = state.costs / state.answer_value
     worth = state.chances - prices
     leader = int(worth.argmax())
+    prices += state.grading / state.answer_value  # of a try, which must be graded too
     horizon = min(_LOOK_AHEAD * max(size, done), most - done)
     learnable = state.sds**2 - _sds_after(state, horizon) ** 2
     gains = {
@@ -81,7 +83,7 @@ def next_trial(state: Survey, done: int, allowance: float) -> tuple[int, list[in
 
 def extra_cost(state: Survey, panel: list[int]) -> float:
     """For one task, over running it on the leader alone."""
-    return float(state.costs[panel[1:]].sum())
+    return float(state.costs[panel[1:]].sum()) + len(panel) * state.grading
 
 
 def rehearse(state: Survey, allowance: float) -> tuple[int, float]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from router.policy.features import LENGTH, Floats, unpack
+from router.policy.features import CONSTANT, EMBEDDED, LENGTH, WIDTH, Floats, unpack
 from router.policy.hierarchy import Prior, solve, tally
 from router.policy.lineup import Lineup
 from router.policy.topics import find_basis
@@ -20,6 +20,11 @@ _NOISE = 0.6
 _VERBOSITY_SPREAD = 0.6  # between models, until some have been heard
 _BORROWED_USES = 1
 _EARLY_DAYS = 200  # attempts
+# A count further than this factor above its guess is believed only if so many answers reach it.
+_FREAK, _WITNESSES = 8.0, 3
+# How far, in standard deviations, a prompt lies from those seen where it begins to be strange, and wholly is.
+_STRANGE, _ALIEN = 3.0, 5.0
+_LEAST_SPREAD = 0.04
 # Inputs: 1, length, digits, symbols, the topics, and last the log of the guessed output, which the evidence
 # may thus overrule. The target is the log of the real count over the guessed one.
 _PRIOR = Prior(
@@ -44,6 +49,9 @@ class Habits:
     weights: Floats  # (reading, writing) × vector × model
     guess_weights: Floats  # (reading, writing) × 1 × model
     usual_guess: float
+    familiarity: (
+        Floats  # by a prompt's vector, gives 1 or more if it is like those seen, and 0 or less if not
+    )
     uncertainty: Floats  # the standard deviation of the log of each model's mean output
     verbosity: Floats  # the log of how much more each writes than the others, on the same prompts
     verbosity_sd: Floats
@@ -56,7 +64,12 @@ class Habits:
         padded = guessed_output + _PAD
         within = vectors.copy()
         within[:, LENGTH] = np.minimum(vectors[:, LENGTH], self.longest)
-        factors = np.exp(within @ self.weights + np.log(padded / self.usual_guess) * self.guess_weights)
+        logs = within @ self.weights + np.log(padded / self.usual_guess) * self.guess_weights
+        familiarity = vectors @ self.familiarity
+        if familiarity.min() < 1:
+            # Short answers to other prompts are no promise for these, and a low quote skips a confirmation.
+            logs = np.maximum(logs, logs * np.clip(familiarity, 0, 1)[:, None])
+        factors = np.exp(logs)
         factors[0] *= guessed_input[:, None] + _PAD
         factors[1] *= padded
         tokens = np.maximum(factors - _PAD, 1)
@@ -73,6 +86,7 @@ class Usage:
         vectors = unpack(b"".join(features), counts[0])
         guessed_input, guessed_output, real_input, real_output = counts + _PAD
         self._basis = find_basis(vectors, _TOPICS)
+        self._familiarity = _familiarity(vectors)
         self._usual_guess = float(guessed_output.mean()) if every else 1.0
         inputs = np.column_stack([vectors @ self._basis, np.log(guessed_output / self._usual_guess)])
         # The last row stands for every model that has not run yet.
@@ -98,6 +112,7 @@ class Usage:
                 self._basis @ weights[:, :-1],
                 weights[:, -1:],
                 self._usual_guess,
+                self._familiarity,
                 self._uncertainty[rows],
                 self._verbosity[rows],
                 (1 / self._spread + self._counts[rows] / _NOISE**2) ** -0.5,
@@ -111,10 +126,31 @@ class Usage:
         return known[1]
 
 
+def _familiarity(vectors: Floats) -> Floats:
+    """Goes by how well a prompt points the way that those seen do on the whole."""
+    weights = np.zeros(WIDTH, np.float32)
+    weights[CONSTANT] = 1
+    if len(vectors):
+        usual = vectors[:, :EMBEDDED].mean(0)
+        usual /= np.linalg.norm(usual) + 1e-9
+        likeness = vectors[:, :EMBEDDED] @ usual
+        spread = max(float(likeness.std()), _LEAST_SPREAD)
+        weights[:EMBEDDED], weights[CONSTANT] = usual / spread, _ALIEN - likeness.mean() / spread
+        weights /= _ALIEN - _STRANGE
+    return weights
+
+
+def _without_freaks(ratios: Floats) -> Floats:
+    """One runaway answer must not multiply every later quote."""
+    witnessed = np.partition(ratios, -_WITNESSES)[-_WITNESSES] if len(ratios) >= _WITNESSES else 0
+    return np.minimum(ratios, max(_FREAK, witnessed))
+
+
 def _learn(inputs: Floats, guessed: Floats, real: Floats, bounds: list[int]) -> tuple[Floats, Floats]:
     """Each model's weights for log(real / guessed), and the uncertainty of its level."""
     models = len(bounds) - 1
     owners = np.repeat(np.arange(models), np.diff(bounds))
+    real = guessed * _without_freaks(real / guessed)
     grams, moments = tally(inputs, np.full(len(inputs), _NOISE**-2), np.log(real / guessed), bounds)
     posterior = solve(_PRIOR, np.empty((models, 0)), grams, moments)
     weights = posterior.weights.copy()

@@ -109,3 +109,21 @@ def test_the_answer_kept_is_the_best_graded_and_then_the_best_models():
     assert (
         best_answer({"poor": Verdict(True, 5, "model"), "fair": Verdict(True, 3, "model")}, choices) == "poor"
     )
+
+
+def test_a_judge_is_in_the_quote_and_shortens_the_audition():
+    def quote(**fields):
+        tasks = sums(3_000, **fields)
+        return World(CARDS).plan(tasks, audition=True, judge="lavish", answer_value=0.03).audition
+
+    by_agreement, judged = quote(max_tokens=20), quote()
+    assert judged.tasks == 8 < by_agreement.tasks
+    assert judged.cost > 8 * 3 * 250 * 300e-6
+    assert World(CARDS).plan(sums(3_000), audition=True, judge="lavish", budget=2).audition.cost <= 0.5
+
+
+def test_a_judge_that_turns_out_dear_ends_the_audition():
+    audition, tasks = World(CARDS).audition(answer_value=0.03), sums(3_000)
+    first = {place: dict.fromkeys(models, True) for place, models in audition.next_round(tasks, {}).items()}
+    assert audition.next_round(tasks, first)
+    assert not audition.next_round(tasks, first, judging=20)

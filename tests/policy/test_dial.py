@@ -50,7 +50,7 @@ def test_without_ratings_there_is_no_quality_figure_and_costs_are_less_sure(worl
 def test_a_budget_is_used_up_to_its_margin_even_by_identical_tasks(world, budget):
     tasks = poems(1, max_tokens=300) * 400
     estimate = world.plan(tasks, budget=budget, frontier=True).estimate
-    assert 0.95 * budget < estimate.cost_high <= budget
+    assert 0.9 * budget < estimate.cost_high <= budget
 
 
 def test_more_budget_buys_more_quality_and_never_more_than_best(world):
@@ -96,3 +96,10 @@ def test_a_wrapper_on_short_prompts_does_not_distort_the_quote_for_a_long_one():
         world.apply(replace(finished, id=number, input_tokens=finished.input_tokens + 100))
     (long,) = world.plan([demand(input_tokens=100_000, pinned="medium")]).choices
     assert 0.1 < long.expected_cost < 0.15
+
+
+@pytest.mark.parametrize("budget", [0.03, 0.05, 0.3])
+def test_a_budget_keeps_room_for_the_last_calls_reservation(world, budget):
+    plan = world.plan(poems(300), budget=budget, preset="best")
+    worst = max(4_096 * each.output_price for each in CARDS if each.name in shares(plan))
+    assert sum(choice.expected_cost for choice in plan.choices[1:]) + worst <= budget

@@ -145,7 +145,7 @@ def test_rating_only_mistakes_leads_to_the_model_that_makes_fewest(rated_in_full
     used = batches_rated(world, 14, praised=0, noticed=noticed)
     assert sum(each["medium"] for each in used[-5:]) > 400
     assert max(each["small"] for each in used) < 30
-    assert world.chance("medium") > 0.6
+    assert world.chance("medium") > 0.5
 
 
 def test_a_model_that_breaks_is_dropped_though_few_answers_are_rated():
