@@ -86,6 +86,7 @@ class Engine:
     ) -> Called:
         """Makes an admitted call, and settles it however it ends."""
         entry, account = start.entry, start.account
+        reply.output_limit = start.output_limit
         stream = self.streams.open(account.batch_id, account.task_id, account.attempt_id, reply)
         began = time.monotonic()
         error = None

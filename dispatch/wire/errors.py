@@ -99,6 +99,11 @@ _MODEL_CANNOT = _any_of(
     r"unsupported|not support|unrecognized request argument|content[_ ](filter|policy)|data_inspection",
     r"model_not_found|not a valid model|model not exist|invalid model|max_(completion_)?tokens",
 )
+_WANTS_OPENAI = _any_of(r"\buse\W+max_completion_tokens")
+_SET_DIALECT = (
+    "To send that, set this provider's dialect to openai: on its page under Models, "
+    'or with "dialect": "openai" in its registry file.'
+)
 # Providers quote the request in such messages, and a user's words must not be able to pause a provider.
 _QUOTES_REQUEST = _any_of(r"^(invalid|unknown|unrecognized|unsupported|failed to deserialize)\b")
 _QUOTED = re.compile(r"""(?<!\w)(['"`]).*?\1""")
@@ -159,6 +164,8 @@ def _classified(
     wait = retry_after(headers, complaint.message[:2000], rate_limited=status == 429)
     if _NO_TOOLS.search(complaint.message[:2000]):
         return ProviderError(message, Remedy.OTHER_MODEL, status=status, code=NO_TOOLS)
+    if _WANTS_OPENAI.search(complaint.message[:2000]):
+        message = f"{message} {_SET_DIALECT}"
     remedy = _remedy(status, complaint, asked_to_wait=wait is not None)
     if remedy is Remedy.PAUSE_PROVIDER and complaint.upstream:
         remedy = Remedy.OTHER_MODEL  # not our key and not our account

@@ -7,6 +7,7 @@ import msgspec
 
 from dispatch.wire.errors import ProviderError, Remedy, error_in_reply
 from dispatch.wire.sse import EventSplitter
+from dispatch.wire.surrogates import HALF, Mender
 from dispatch.wire.tool_calls import ToolCall, ToolCallAssembler
 from dispatch.wire.usage import Usage, read_usage
 
@@ -57,10 +58,12 @@ class Reply:
         self.finish_reason: str | None = None
         self.body = b""  # of a reply that was not streamed
         self.done = False  # the stream has said that nothing follows
+        self.output_limit: int | None = None  # that the request carried
         self._size = 0
         self._secret = ""
         self._events: EventSplitter | None = None
         self._document: bytearray | None = None
+        self._mender: Mender | None = None
         self._text: list[str] = []
         self._reasoning: list[str] = []
         self._reasoning_field = "reasoning"
@@ -73,7 +76,8 @@ class Reply:
 
     @property
     def text(self) -> str:
-        return self._storable(self._text)
+        ends_in_a_half = self._mender and self.finish_reason and "content" in self._mender.held
+        return self._storable([*self._text, "\N{REPLACEMENT CHARACTER}"] if ends_in_a_half else self._text)
 
     @property
     def reasoning(self) -> str:
@@ -144,7 +148,8 @@ class Reply:
                 self.body = read[0]
                 self.finish_reason = self.finish_reason or ("stop" if self.has_content else None)
         elif self._events:
-            return self._read([last for last in self._events.feed(b"\n\n") if _is_whole(last)])
+            rest = self._events.feed(b"\n\n")
+            return self._read([last for last in rest if _is_whole(Mender().mend(last))])
         return []
 
     def error(self) -> ProviderError | None:
@@ -163,6 +168,8 @@ class Reply:
         """Returns those that belong to the answer. This loop runs once for every token."""
         if self._secret and (secret := self._secret.encode(errors="replace")) in b"".join(payloads):
             payloads = [payload.replace(secret, b"[key]") for payload in payloads]
+        if self._mender:
+            payloads = [self._mender.mend(payload) for payload in payloads]
         add_text = self._text.append
         for position, payload in enumerate(payloads):
             try:
@@ -187,6 +194,10 @@ class Reply:
             except _UNREADABLE:
                 if payload.strip() == b"[DONE]":
                     self.done = True
+                    self.finish_reason = self.finish_reason or self._unsaid_finish()
+                elif not self._mender and HALF.search(payload) and not _is_whole(payload):
+                    self._mender = Mender()
+                    return payloads[:position] + self._read(payloads[position:])
                 else:
                     self._fail("The reply is not a chat completion.")
                 return payloads[:position]
@@ -195,6 +206,12 @@ class Reply:
                 self._error_reported = True
                 return payloads[:position]
         return payloads
+
+    def _unsaid_finish(self) -> str | None:
+        """Some servers name no finish reason. One that sent its bill and [DONE] was not cut off."""
+        if self._usage is None or not self.has_content:
+            return None
+        return "length" if self.output_limit and self._usage.tokens.output >= self.output_limit else "stop"
 
     def _add_reasoning(self, delta: _Delta) -> None:
         if delta.reasoning_content:

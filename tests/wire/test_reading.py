@@ -79,6 +79,37 @@ def test_text_can_always_be_stored():
     assert read(event({"content": "a\0b"}, "stop")).text == "a\ufffdb"
 
 
+def escaped(delta, finish=None):
+    return f"data: {json.dumps({'choices': [{'delta': delta, 'finish_reason': finish}]})}\n\n".encode()
+
+
+@seeded
+@given(st.lists(st.text(st.sampled_from("a\\\ud83d\ude00😀"), max_size=3), max_size=5), st.booleans())
+def test_split_pairs_are_joined_and_lone_halves_replaced(pieces, at_once):
+    events = [*(escaped({"content": piece}) for piece in pieces), escaped({}, "stop")]
+    reply = read(b"".join(events)) if at_once else read(*events)
+    meant = "".join(pieces).encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+    assert (reply.error(), reply.text) == (None, meant)
+
+
+def test_halves_are_mended_in_reasoning_in_tool_calls_and_in_a_whole_body():
+    halves = ["\ud83d", "\ude00"]
+    reply = read(
+        *(escaped({"reasoning": half}) for half in halves),
+        *(escaped({"tool_calls": [{"index": 0, "function": {"arguments": half}}]}) for half in halves),
+    )
+    assert reply.reasoning == reply.tool_calls[0].arguments == "😀"
+    assert read(rb'{"choices":[{"message":{"content":"a\ud83d"}}]}').text == "a\ufffd"
+
+
+def test_a_stream_without_a_finish_reason_needs_content_usage_and_done():
+    bill = event({}, usage={"prompt_tokens": 3, "completion_tokens": 4})
+    parts = [event({"content": "a"}), bill, b"data: [DONE]\n\n"]
+    assert (read(*parts).error(), read(*parts).finish_reason) == (None, "stop")
+    for missing in parts:
+        assert read(*(part for part in parts if part != missing)).error().remedy == Remedy.RETRY
+
+
 def test_tool_calls_without_an_index_are_kept_apart_with_their_signatures():
     first = {"id": "", "function": {"name": "a", "arguments": "{}"}, "extra_content": {"signature": "s"}}
     second = {"id": "", "function": {"name": "b", "arguments": {"x": 1}}}
