@@ -71,9 +71,9 @@ async def _attempt(run: BatchRun, job: Job) -> Ending:
 
     if said.cut_short and not said.text.strip():
         # Paid for in full with nothing to show, so it uses up as many tries as a model is given. And since
-        # the next may do the same, that must not be a dearer one.
+        # the next may think its limit away too, that must not be a dearer one that reasons.
         job.failures += FAILURES_BEFORE_MOVING
-        return _failed(job, AttemptStatus.TRUNCATED, said.cut_short, fall_back(no_dearer=True))
+        return _failed(job, AttemptStatus.TRUNCATED, said.cut_short, fall_back(no_dearer_thinker=True))
 
     passed = result.passed if result else None
     answer = Answer(attempt.id, attempt.model, said.text, not said.cut_short, passed)
@@ -96,15 +96,17 @@ def _failed(job: Job, status: AttemptStatus, error: str, instead: Choice | None 
 
 
 def _next_model(
-    run: BatchRun, job: Job, chooser: Literal["escalation", "fallback"], *, no_dearer: bool = False
+    run: BatchRun, job: Job, chooser: Literal["escalation", "fallback"], *, no_dearer_thinker: bool = False
 ) -> Choice | None:
     if job.attempt.chooser == "pinned" or (chooser == "fallback" and job.failures >= run.options.tries):
         return None
     engine = run.engine
     barred = engine.not_instead_of(job.attempt.model)
-    if no_dearer and (own := engine.router.catalog.entries.get(job.attempt.model)):
+    if no_dearer_thinker and (own := engine.router.catalog.entries.get(job.attempt.model)):
         cards = engine.router.catalog.cards
-        barred |= {card.name for card in cards if card.output_price > own.card.output_price}
+        barred |= {
+            card.name for card in cards if card.reasoning and card.output_price > own.card.output_price
+        }
     demand = demand_of(job.work, run.options)
     left = max(0, demand.escalations - len(job.answers))
     demand = replace(demand, excluded=frozenset({*job.tried, job.attempt.model}), escalations=left)

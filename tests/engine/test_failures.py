@@ -1,5 +1,6 @@
 """Providers fail in many ways. Tasks still finish, and the ledger counts every call."""
 
+import json
 import random
 import time
 from email.utils import formatdate
@@ -204,7 +205,7 @@ def test_parked_tasks_go_on_as_soon_as_their_provider_is_resumed(rig):
     eventually(lambda: rig.batch(batch_id)["counts"]["done"] == 1)
 
 
-def test_an_empty_answer_is_not_bought_again_from_a_dearer_model(rig):
+def test_an_empty_answer_is_not_bought_again_from_a_dearer_model_that_reasons(rig):
     cheap = {
         "id": "cheap",
         "name": "Cheap",
@@ -216,3 +217,38 @@ def test_an_empty_answer_is_not_bought_again_from_a_dearer_model(rig):
     rig.provider.script = Answer("", reasoning="hm", finish="length")
     assert rig.run(numbered(1, kind="fast"))["counts"]["failed"] == 1
     assert [request.model for request in rig.provider.requests] == ["cheap"]
+
+
+def test_a_dearer_model_that_does_not_reason_steps_in_when_thinking_eats_the_limit(rig):
+    rig.connect([UNDERSTUDY | {"strength": 10, "price": {"input": "0.1", "output": "0.4"}}, "small"])
+    rig.provider.queue(Answer("", reasoning="hm", finish="length"))
+    assert rig.run(numbered(1, kind="general"))["counts"]["done"] == 1
+    assert [request.model for request in rig.provider.requests] == ["understudy", "small"]
+
+
+def stream_without_a_finish_reason(*pieces, output_tokens):
+    chunks = [{"choices": [{"delta": {"content": piece}}]} for piece in pieces]
+    chunks.append({"choices": [], "usage": {"prompt_tokens": 5, "completion_tokens": output_tokens}})
+    return Raw([f"data: {each}\n\n".encode() for each in [*map(json.dumps, chunks), "[DONE]"]])
+
+
+def test_a_stream_with_a_split_emoji_and_no_finish_reason_is_paid_for_once(rig):
+    rig.connect(["big"])
+    rig.provider.script = stream_without_a_finish_reason("Hi \ud83d", "\ude00", output_tokens=2)
+    [result] = rig.results(rig.run(numbered(1)))
+    assert (result["status"], result["answer"], rig.provider.count) == ("done", "Hi 😀", 1)
+
+    [result] = rig.results(rig.run(numbered(1, "Short"), max_tokens=2))
+    assert "output limit" in result["error"]
+
+
+def test_a_refusal_of_max_tokens_names_the_dialect_that_cures_it(rig):
+    key = rig.connect(["big"])
+    refusal = Fail(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.")
+    rig.provider.script = lambda request: refusal if "max_tokens" in request.body else "Fine."
+    batch = rig.run(numbered(1))
+    assert '"dialect": "openai"' in rig.results(batch)[0]["error"]
+
+    rig.call("PATCH", f"/providers/{key}", {"dialect": "openai"})
+    rig.act(batch["id"], "retry")
+    assert rig.wait(batch["id"])["counts"]["done"] == 1
