@@ -44,11 +44,15 @@ class JsonSchema(Check):
             raise ValueError("value: the schema is nested too deeply") from None
         return self
 
+    def read(self, document: Any) -> Any:
+        """An answer's JSON as it is judged."""
+        return document
+
     def verify(self, answer: str) -> CheckResult:
         # Only the likeliest value is judged: it is the one that an export's columns are read from.
         for document in json_values(answer):
             try:
-                self._validator.validate(document)
+                self._validator.validate(self.read(document))
             except ValueError as error:
                 return CheckResult(False, _describe(error))
             return PASSED

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from django.db.models import Exists, OuterRef
 
 from dispatch.checks.answers import extract_json
+from dispatch.checks.columns import ColumnsCheck
+from dispatch.intake.outputs import request_outputs
 from dispatch.intake.spec import BatchOptions, TaskSpec, load_options, load_task
 from dispatch.models import Attempt, AttemptStatus, Batch, Task, TaskStatus
 from router.models import Feedback
@@ -76,7 +78,7 @@ def tasks_with_results(
             named=True,
         )
     )
-    names = [output.name for output in options.outputs]
+    columns = request_outputs(options.outputs).check.compile() if options.outputs else None
     after = -1
     while page := list(tasks.filter(position__gt=after)[:PAGE_SIZE]):
         after = page[-1].position
@@ -96,7 +98,7 @@ def tasks_with_results(
                 input_tokens=task.input_tokens,
                 output_tokens=task.output_tokens,
                 kind=task.kind,
-                outputs=_outputs(answer, names) if task.status == TaskStatus.DONE else None,
+                outputs=_outputs(answer, columns) if task.status == TaskStatus.DONE else None,
                 check=final.check,
                 error=task.error or None,
                 rating=final.rating,
@@ -122,6 +124,8 @@ def _finals(ids: list[int]) -> dict[int, _Final]:
     }
 
 
-def _outputs(answer: str | None, names: list[str]) -> dict[str, Any] | None:
-    given = extract_json(answer) if answer and names else None
-    return {name: given.get(name) for name in names} if isinstance(given, dict) else None
+def _outputs(answer: str | None, columns: ColumnsCheck | None) -> dict[str, Any] | None:
+    if not answer or columns is None:
+        return None
+    given = columns.read(extract_json(answer))
+    return {name: given.get(name) for name in columns.value["required"]} if isinstance(given, dict) else None

@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from dispatch.checks.spec import CheckSpec
+from dispatch.checks.columns import ColumnsSpec
 from dispatch.intake import limits
 from dispatch.intake.names import fold, quoted, suggestion
 from dispatch.intake.values import Line, from_json_text, plain_json
@@ -154,7 +154,7 @@ Outputs = Annotated[
 class OutputRequest:
     response_format: dict[str, Any]
     instruction: str  # for models that take no schema; the others lose nothing by it
-    check: CheckSpec
+    check: ColumnsSpec
 
 
 @lru_cache(maxsize=32)
@@ -170,5 +170,5 @@ def request_outputs(outputs: tuple[Output, ...]) -> OutputRequest:
         {"type": "json_schema", "json_schema": {"name": "outputs", "strict": True, "schema": strict}},
         "\n".join(lines),
         # A key too many spoils no column, so it is not worth paying for another answer.
-        CheckSpec(type="json_schema", value=lenient),
+        ColumnsSpec(type="json_schema", value=lenient),
     )

@@ -36,3 +36,15 @@ def test_twenty_thousand_reviews_come_back_with_their_columns_inside_the_budget(
     assert [(row["Model"], row["sentiment"], row["topic"]) for row in rows] == [
         (f"X{row}", *REVIEWS[row % 2][1:]) for row in range(20_000)
     ]
+
+
+def test_an_allowed_value_in_another_case_passes_and_is_exported_as_allowed(rig):
+    rig.connect(["big"])
+    rig.provider.script = lambda request: request.prompt
+    outputs = [OUTPUTS[0], {"name": "tags", "type": "list", "values": ["Price", "US", "us"]}]
+    loose, unclear = (json.dumps({"sentiment": " Positive", "tags": ["price", tag]}) for tag in ("us", "Us"))
+    own_check = {"type": "json_schema", "value": {"properties": {"sentiment": {"enum": ["positive"]}}}}
+    tasks = [{"prompt": loose}, {"prompt": unclear}, {"prompt": loose, "check": own_check}]
+    results = rig.results(rig.run(tasks, outputs=outputs))
+    assert [result["status"] for result in results] == ["done", "failed", "failed"]
+    assert results[0]["outputs"] == {"sentiment": "positive", "tags": ["Price", "us"]}
