@@ -17,7 +17,7 @@ from dispatch.engine.service import Service, running_engine
 from dispatch.models import Batch, BatchStatus, Pause
 from router.money import show
 from swarm_site import terminal
-from swarm_site.batches.output import print_failures, print_results, write_results
+from swarm_site.batches.output import print_failures, print_results, resume_command, write_results
 from swarm_site.batches.waiting import goes_on
 from swarm_site.signals import on_interrupt
 
@@ -44,7 +44,7 @@ def run_here(start: Callable[[int], Batch], out: Path | None, *, as_json: bool) 
     )
     if batch.status == BatchStatus.PAUSED:
         budget = " --budget USD" if batch.pause == Pause.BUDGET else ""
-        terminal.warn(f"{batch.reason}\nGo on with: swarm resume {batch.id}{budget}")
+        terminal.warn(f"{batch.reason}\nGo on with: {resume_command(batch, out)}{budget}")
         if batch.pause != Pause.SAMPLE:
             raise typer.Exit(INTERRUPTED if interrupted else PAUSED)
     if batch.failed or batch.cancelled:

@@ -1,6 +1,7 @@
 """Plans and results, for people and for files."""
 
 import os
+import shlex
 import sys
 from collections import Counter
 from itertools import islice
@@ -58,13 +59,22 @@ def summarise(quote: Quote) -> str:
     return text
 
 
-def check_destination(out: Path | None) -> None:
-    """Before anything is spent."""
+def check_destination(out: Path | None, source: str | None = None) -> None:
+    """Before anything is spent. `source` is the file that the tasks come from."""
     if out is None or str(out) == "-":
         return
     _format_of(out)
     if out.is_dir() or not os.access(out if out.exists() else out.parent, os.W_OK):
         raise BadInput(f"Cannot write {out}. Check that its folder exists.", field="--out")
+    if source is not None and _is_same_file(source, out):
+        raise BadInput(
+            f"{out} holds the tasks, and the results would replace them. Name another file.", field="--out"
+        )
+
+
+def resume_command(batch: Batch, out: Path | None) -> str:
+    """With the user's --out, or that file would stay as the pause left it."""
+    return shlex.join(["swarm", "resume", str(batch.id), *(["--out", str(out)] if out else [])])
 
 
 def write_results(batch: Batch, out: Path) -> None:
@@ -98,6 +108,13 @@ def print_failures(batch: Batch) -> None:
         label = failed.get(position=cause["first"]).label
         others = f" and {cause['tasks'] - 1:,} more" if cause["tasks"] > 1 else ""
         terminal.warn(f"Task {label}{others} failed: {' '.join(cause['error'].split())[:_LONGEST_CAUSE]}")
+
+
+def _is_same_file(source: str, out: Path) -> bool:
+    try:
+        return os.path.samefile(sys.stdin.fileno() if source == "-" else source, out)  # noqa: PTH121
+    except (OSError, ValueError):
+        return False
 
 
 def _format_of(out: Path) -> Format:

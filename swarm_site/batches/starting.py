@@ -1,6 +1,7 @@
 """Asks what must be asked before `swarm run` spends anything."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from dispatch.batches.control import resume_batch
 from dispatch.batches.quote import Quote
@@ -10,18 +11,20 @@ from dispatch.models import Batch, Pause
 from router.errors import Conflict
 from router.money import show
 from swarm_site import terminal
+from swarm_site.batches.output import resume_command
 
 
-def starter(quote: Quote, *, yes: bool, again: bool) -> Callable[[int], Batch]:
+def starter(quote: Quote, out: Path | None, *, yes: bool, again: bool) -> Callable[[int], Batch]:
     """Gives what starts the batch, or resumes the earlier one of the same tasks, for a runner's lease."""
     yes = yes or quote.spec.confirm
     earlier = None if again else earlier_batch(quote)
     if earlier is not None and earlier.status in UNFINISHED:
         state = f"The same tasks are batch {earlier.id}, with {earlier.done:,} of {earlier.total:,} done."
+        resume = resume_command(earlier, out)
         if earlier.pause == Pause.SAMPLE and quote.spec.sample:
-            raise Conflict(f"{state} That was its sample: `swarm resume {earlier.id}` runs the rest.")
+            raise Conflict(f"{state} That was its sample: `{resume}` runs the rest.")
         if not (yes or terminal.confirm(f"{state} Resume it?")):
-            raise Conflict(f"{state} `swarm resume {earlier.id}` goes on with it, and --again starts anew.")
+            raise Conflict(f"{state} `{resume}` goes on with it, and --again starts anew.")
         terminal.warn(f"Resuming batch {earlier.id}, which has the same tasks. --again would start anew.")
         return lambda runner: resume_batch(earlier.id, quote.spec.budget, runner=runner)
 

@@ -44,7 +44,7 @@ class Command(TyperCommand):
         from swarm_site.batches.reading import read_file
         from swarm_site.batches.starting import starter
 
-        check_destination(out)
+        check_destination(out, file)
         spec = read_file(
             file,
             settings_,
@@ -56,4 +56,4 @@ class Command(TyperCommand):
         )
         quote = make_quote(spec)
         terminal.warn(summarise(quote))
-        run_here(starter(quote, yes=yes, again=again), out, as_json=as_json)
+        run_here(starter(quote, out, yes=yes, again=again), out, as_json=as_json)
