@@ -1,11 +1,11 @@
 """What the workers of one batch share in one process."""
 
 import asyncio
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from dispatch.engine.cap_queue import CapQueue
 from dispatch.engine.interrupts import Interrupts
 from dispatch.engine.lanes import Share
 from dispatch.engine.parts import Engine
@@ -15,28 +15,6 @@ from router.policy.demand import RouteOptions
 
 # A thousand calls that leave together come back together, and then each waits for the work on all the rest.
 ADMITTED_AT_ONCE = 64
-
-
-class CapQueue:
-    """Workers whose call does not fit under a cap until others settle. They are woken one at a time."""
-
-    def __init__(self) -> None:
-        self._waiting: deque[asyncio.Future[None]] = deque()
-
-    def __len__(self) -> int:
-        return len(self._waiting)
-
-    async def wait(self) -> None:
-        turn = asyncio.get_running_loop().create_future()
-        self._waiting.append(turn)
-        await turn
-
-    def nudge(self) -> None:
-        while self._waiting:
-            turn = self._waiting.popleft()
-            if not turn.done():
-                turn.set_result(None)
-                return
 
 
 @dataclass(slots=True, eq=False)
@@ -54,6 +32,6 @@ class BatchRun:
     workers: set[asyncio.Task[None]] = field(default_factory=set)
 
     @property
-    def is_last_hope(self) -> bool:
-        """Whether every worker but the one that asks is waiting for money."""
-        return len(self.cap_queue) + 1 >= len(self.workers)
+    def others_need(self) -> float:
+        """The least money with which a worker other than the one that asks could go on."""
+        return self.cap_queue.least_needed() if len(self.cap_queue) + 1 >= len(self.workers) else 0

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from dispatch.batches.status import Tally, pause_at_cap
+from dispatch.engine.cap_queue import CapQueue
 from dispatch.engine.claiming import still_held
 from dispatch.engine.job import Job
 from dispatch.ledger.admission import Admission, OverCap, Stopped, admit
@@ -22,23 +23,28 @@ _TASKS = Columns(Task, "id", "status", "error", "attempt_count", "revision")
 class Beginning:
     job: Job
     call: CallStart
-    may_pause: bool = False  # if it cannot fit under a cap: no cheaper call of its batch is left to try
+    cap_queue: CapQueue | None = None
+    others_need: float = 0  # its batch pauses only if neither this call nor that much fits under a cap
 
 
 def begin(transaction: Transaction, beginnings: list[Beginning]) -> list[Admission]:
     statuses = still_held([each.job for each in beginnings])
     held = [each for each in beginnings if each.job.attempt.id in statuses]
+    for each in held:
+        # Read only now, since the calls that this transaction has settled may have ended after it was posted.
+        each.call.earmarked = 0 if each.cap_queue is None else each.cap_queue.ahead_of(each.job)
     admissions = dict(
         zip((each.job for each in held), admit(transaction, [each.call for each in held]), strict=True)
     )
     _set_running(
         transaction, [job for job, given in admissions.items() if isinstance(given, Ticket)], statuses
     )
-    may_pause = {each.job for each in held if each.may_pause}
     capped = {
-        job.batch_id: given
-        for job, given in admissions.items()
-        if isinstance(given, OverCap) and given.final and job in may_pause
+        each.job.batch_id: given
+        for each in held
+        if isinstance(given := admissions[each.job], OverCap)
+        and given.final
+        and each.others_need > given.left
     }
     if capped:
         balances = read_meters([batch_meter(batch_id) for batch_id in capped])
@@ -55,7 +61,8 @@ def _set_running(transaction: Transaction, jobs: list[Job], statuses: dict[int, 
     tally = Tally()
     for job in jobs:
         attempt = job.attempt
-        if attempt.status == AttemptStatus.RUNNING:
+        # A pause at a cap shows a task as waiting, and may be over before its worker has heard of it.
+        if attempt.status == AttemptStatus.RUNNING and statuses[attempt.id] == TaskStatus.RUNNING:
             continue
         if attempt.status is None:
             new.append((attempt.id, job.task_id, attempt.model, attempt.chooser, "running"))

@@ -101,15 +101,19 @@ async def _call(
                 job.account, job.runner, purpose, entry, input_bound(body), estimate, chat.max_tokens
             )
             async with run.turnstile:
-                admission = await engine.writer.post(BEGIN, Beginning(job, start, run.is_last_hope))
+                admission = await engine.writer.post(
+                    BEGIN, Beginning(job, start, run.cap_queue, run.others_need)
+                )
             if isinstance(admission, Ticket):
                 job.attempt.status = AttemptStatus.RUNNING
-                run.cap_queue.nudge()
+                run.cap_queue.pass_on(job)
                 deadline = min(options.call_timeout, seconds_left)
                 with run.interrupts.in_flight:
                     called = await engine.place(
                         start, admission, body, reply, deadline, _on_first_chunk(lane)
                     )
+                job.replies += called.error is None
+                run.cap_queue.earmark(job, admission.reserved)
                 run.cap_queue.nudge()
                 return entry, called
             if isinstance(admission, Throttled):
@@ -120,7 +124,7 @@ async def _call(
             raise Suspended
         if isinstance(admission, OverCap):
             with run.interrupts.waiting:
-                await run.cap_queue.wait()
+                await run.cap_queue.wait(job, admission)
 
 
 def _on_first_chunk(lane: Lane) -> OnChunk | None:

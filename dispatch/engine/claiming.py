@@ -84,10 +84,12 @@ def _recall(job: Job, stored: Attempt) -> None:
             stored.retries,
             stored.tool_failures,
         )
+        job.replies += sum(message["role"] == "assistant" for message in job.attempt.transcript)
         return
     job.tried.add(stored.model)
     if answer := _answer_of(stored):
         job.answers.append(answer)
+        job.replies += 1
 
 
 def _answer_of(stored: Attempt) -> Answer | None:

@@ -84,10 +84,11 @@ class Feeder:
         for job in jobs:
             worker = asyncio.create_task(work_on(self.run, job))
             self.run.workers.add(worker)
-            worker.add_done_callback(partial(self._finished, provider))
+            worker.add_done_callback(partial(self._finished, provider, job))
         self._top_up(provider)
 
-    def _finished(self, provider: str, worker: "asyncio.Task[None]") -> None:
+    def _finished(self, provider: str, job: Job, worker: "asyncio.Task[None]") -> None:
         self.run.workers.discard(worker)
+        self.run.cap_queue.pass_on(job)
         self._held[provider] -= 1
         self._top_up(provider)

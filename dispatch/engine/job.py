@@ -72,6 +72,7 @@ class Job:
     answers: list[Answer] = field(default_factory=list)
     earlier_answer: Answer | None = None  # from before a retry or a re-run, kept if this one gets none
     failures: int = 0  # failed calls, over all models, against the batch's `tries`
+    replies: int = 0  # whole ones, over all models and judges: how far along it is
 
     @property
     def account(self) -> Account:

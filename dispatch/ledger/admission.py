@@ -28,6 +28,8 @@ _OPENED = Columns(
     *("id", "batch_id", "api_key_id", "task_id", "attempt_id", "kind", "runner", "purpose", "provider"),
     *("model", "started_at", "status", "input_tokens", "reserved", "price_level", "guessed", "rates"),
 )
+# However little is left of a budget, this many calls of one size may be in flight if they fit it.
+_ALWAYS_AT_ONCE = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +38,14 @@ class Cap:
     meter: str
     limit: Nanos
     resets_at: datetime | None = None
+    is_budget: bool = False  # the batch's own, and not its safety cap
+
+    def has_room(self, balance: Balance, needed: Nanos, earmarked: Nanos = 0) -> bool:
+        room = self.limit - balance.committed
+        if self.is_budget:
+            # A crash forfeits what calls in flight have reserved, so they may not hold all that is left.
+            room = min(room, max(room // 2, _ALWAYS_AT_ONCE * needed))
+        return balance.reserved + earmarked + needed <= room
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,9 +65,13 @@ class OverCap:
     needed: Nanos
 
     @property
+    def left(self) -> Nanos:
+        return max(0, self.cap.limit - self.committed)
+
+    @property
     def final(self) -> bool:
         """Whether the call would not fit even if every call in flight cost nothing."""
-        return self.committed + self.needed > self.cap.limit
+        return self.needed > self.left
 
 
 Admission = Ticket | Stopped | Throttled | OverCap
@@ -81,7 +95,7 @@ def admit(transaction: Transaction, starts: Sequence[CallStart]) -> list[Admissi
         refusals = [
             OverCap(cap, balance.committed, worst.cost)
             for cap in caps[account.batch_id]
-            if (balance := balances[cap.meter]).committed + balance.reserved + worst.cost > cap.limit
+            if not cap.has_room(balance := balances[cap.meter], worst.cost, start.earmarked)
         ]
         if refusals and worst.cost:
             return max(refusals, key=lambda refusal: refusal.final)
@@ -127,7 +141,7 @@ def read_caps(batch_ids: set[int], day: date) -> tuple[dict[int, list[Cap]], dic
     for batch_id, cap, budget, cost, key_id, key_limit, period in rows:
         own = caps[batch_id] = []
         if cap is not None:
-            own.append(Cap(Pause.BUDGET, batch_meter(batch_id), cap))
+            own.append(Cap(Pause.BUDGET, batch_meter(batch_id), cap, is_budget=budget is not None))
             if budget is None:
                 without_budget[batch_meter(batch_id)] = cost
         if key_limit is not None:

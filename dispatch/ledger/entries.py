@@ -38,6 +38,7 @@ class CallStart:
     input_estimate: int
     output_limit: int
     keeps_text: bool = True  # a provider's error may quote the prompt
+    earmarked: Nanos = 0  # room under every cap that it must leave for tasks that are further along
 
 
 @dataclass(slots=True)

@@ -34,6 +34,6 @@ def _full_cap(batch: Batch) -> Pause | None:
     latest = Call.objects.filter(batch_id=batch.id).order_by("-id").values_list("reserved", flat=True)
     needed = max(latest[:_RECENT_CALLS], default=0)
     for cap in caps[batch.id] if needed else ():
-        if balances[cap.meter].committed + balances[cap.meter].reserved + needed > cap.limit:
+        if not cap.has_room(balances[cap.meter], needed):
             return cap.cause
     return None
