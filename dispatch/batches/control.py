@@ -3,11 +3,11 @@
 from decimal import Decimal
 
 from dispatch.batches.lookup import find_batch
-from dispatch.batches.status import UNFINISHED, conclude, cost_to_finish, finish, safety_cap
+from dispatch.batches.status import UNFINISHED, allowance, conclude, cost_to_finish, finish, safety_cap
 from dispatch.intake.spec import load_options
 from dispatch.models import ApiKey, Attempt, AttemptStatus, Batch, BatchStatus, Pause, Queue, TaskStatus
 from router.errors import Conflict, Forbidden
-from router.money import limit_to_nanos
+from router.money import Nanos, limit_to_nanos
 from router.registry.catalog import current_catalog
 from router.registry.providers import resume_provider
 from router.storage.clock import Transaction, ordered
@@ -29,16 +29,20 @@ def resume_batch(batch_id: int, budget: Decimal | None = None, *, runner: int | 
     with ordered() as transaction:
         batch = controllable(batch_id)
         if batch.status == BatchStatus.CANCELLED:
-            raise Conflict(f"Batch {batch.id} was cancelled. Retry its cancelled tasks to run them.")
+            raise Conflict(
+                f'Batch {batch.id} was cancelled. To run its cancelled tasks, send {{"only": "cancelled"}} '
+                f"to /api/batches/{batch.id}/retry, or run `swarm batches retry {batch.id} --only cancelled`."
+            )
         if budget is not None:
             batch.budget = batch.cap = limit_to_nanos(budget)
             batch.save()
         if batch.status == BatchStatus.DONE:
             return batch
 
-        if batch.pause in (Pause.BUDGET, Pause.SAMPLE):
-            extend_safety_cap(batch, cost_to_finish(batch))
+        if batch.pause == Pause.BUDGET:
+            extend_safety_cap(batch, allowance(batch))
         if batch.pause == Pause.SAMPLE:
+            extend_safety_cap(batch, safety_cap(cost_to_finish(batch)))  # the quote that its pause showed
             batch.auditioning = (
                 load_options(batch.options).audition and current_catalog().preferences.mode != "off"
             )
@@ -97,10 +101,10 @@ def require_may_spend(key: ApiKey, batch: Batch) -> None:
         raise Forbidden(f"This key has limits of its own, and batch {batch.id} was not submitted with it.")
 
 
-def extend_safety_cap(batch: Batch, expected_cost: int) -> None:
+def extend_safety_cap(batch: Batch, more: Nanos) -> None:
     """Asking for more work renews the allowance of a batch without a budget. A budget moves only by hand."""
     if batch.budget is None:
-        batch.cap = max(batch.cap or 0, batch.cost + safety_cap(expected_cost))
+        batch.cap = max(batch.cap or 0, batch.cost + more)
 
 
 def _set_going(transaction: Transaction, batch: Batch) -> None:

@@ -9,7 +9,7 @@ from dispatch.batches.control import controllable, extend_safety_cap
 from dispatch.batches.lookup import find_batch, find_task
 from dispatch.batches.placing import PLACEMENT, place
 from dispatch.batches.quote import Line, price
-from dispatch.batches.status import UNFINISHED, conclude, recount
+from dispatch.batches.status import UNFINISHED, allowance, conclude, recount, safety_cap
 from dispatch.batches.stored import works_of
 from dispatch.intake.spec import load_options
 from dispatch.models import Batch, BatchStatus, Pause, Queue, Task, TaskStatus
@@ -91,7 +91,9 @@ def _restart(batch_id: int, tasks: QuerySet[Task], planned: dict[int, Line], run
                 for (task_id, line, _), placement in zip(queued, place(transaction, queued), strict=True)
             ]
         )
-        extend_safety_cap(batch, sum(line.expected_cost for line in lines.values()))
+        # Nobody has seen this quote, and what the router has learned may have raised it many times over.
+        quote = sum(line.expected_cost for line in lines.values())
+        extend_safety_cap(batch, min(safety_cap(quote), allowance(batch)))
         if batch.status not in UNFINISHED or batch.pause == Pause.SAMPLE:
             batch.status, batch.pause, batch.reason, batch.finished_at = BatchStatus.RUNNING, "", "", None
             batch.runner = runner

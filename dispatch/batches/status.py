@@ -7,7 +7,18 @@ from datetime import datetime
 from django.db.models import Count, F, Q, Sum
 
 from dispatch.ledger.admission import OverCap
-from dispatch.models import Attempt, AttemptStatus, Batch, BatchStatus, Pause, Queue, Task, TaskStatus
+from dispatch.models import (
+    Attempt,
+    AttemptStatus,
+    Batch,
+    BatchStatus,
+    Call,
+    CallStatus,
+    Pause,
+    Queue,
+    Task,
+    TaskStatus,
+)
 from router.money import NANOS_PER_USD, Nanos, show
 from router.storage.clock import Transaction
 from router.storage.rows import Columns, among, select
@@ -45,6 +56,16 @@ def recount(batch_id: int) -> None:
 def safety_cap(expected_cost: Nanos) -> Nanos:
     """What a batch without a budget may spend before it pauses."""
     return max(3 * expected_cost, 5 * NANOS_PER_USD)
+
+
+def allowance(batch: Batch) -> Nanos:
+    """What going on past its safety cap grants a batch: as much as the quote that was accepted did."""
+    accepted = batch.expected_cost
+    if not batch.auditioning and batch.tasks.filter(queue=Queue.HELD).exists():  # only its sample was
+        sample = batch.tasks.exclude(queue=Queue.HELD)
+        accepted = sample.aggregate(quote=Sum("expected_cost", default=0))["quote"]
+    # A cancelled sample holds no tasks any more, but its cap still tells what it was granted.
+    return min(safety_cap(accepted), batch.cap or 0)
 
 
 def conclude(transaction: Transaction, batch_ids: Iterable[int]) -> None:
@@ -91,7 +112,8 @@ def pause(
 
 
 def pause_at_cap(transaction: Transaction, batch_id: int, refusal: OverCap) -> None:
-    cap = refusal.cap
+    _show_as_waiting(transaction, batch_id)
+    cap, batch = refusal.cap, Batch.objects.get(id=batch_id)
     if cap.cause == Pause.DAILY_LIMIT:
         name, remedy = "daily limit", "It resumes when the limit is raised, or at midnight UTC."
     elif cap.cause == Pause.KEY_LIMIT:
@@ -99,8 +121,12 @@ def pause_at_cap(transaction: Transaction, batch_id: int, refusal: OverCap) -> N
             "API key's limit",
             f"It resumes when the limit is raised, or on {cap.resets_at:%Y-%m-%d}.",
         )
-    elif Batch.objects.get(id=batch_id).budget is None:
-        name, remedy = "safety cap for a batch without a budget", "Resume with a budget to go on."
+    elif batch.budget is None:
+        name = "safety cap for a batch without a budget"
+        remedy = (
+            f"Finishing is now expected to cost about {show(cost_to_finish(batch))} more. "
+            f"Resume with a budget, or without one to spend up to another {show(allowance(batch))}."
+        )
     else:
         name, remedy = "budget", "Resume with a higher budget to go on."
     if refusal.needed > cap.limit / 10:
@@ -110,6 +136,14 @@ def pause_at_cap(transaction: Transaction, batch_id: int, refusal: OverCap) -> N
         f"and the next call could cost up to {show(refusal.needed)}. {remedy}"
     )
     pause(transaction, batch_id, cap.cause, reason, cap.resets_at)
+
+
+def _show_as_waiting(transaction: Transaction, batch_id: int) -> None:
+    """Tasks that are between calls. Their workers hand them back only at the next survey."""
+    calling = Call.objects.filter(batch_id=batch_id, status=CallStatus.OPEN).values("task_id")
+    stalled = Task.objects.filter(batch_id=batch_id, queue=Queue.CLAIMED, status=TaskStatus.RUNNING)
+    if stalled.exclude(id__in=calling).update(status=TaskStatus.WAITING, revision=transaction.revision):
+        recount(batch_id)
 
 
 def _pause_after_sample(transaction: Transaction, batch: Batch) -> None:

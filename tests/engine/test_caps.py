@@ -5,11 +5,24 @@ from decimal import Decimal
 
 import pytest
 
+from tests.matrix.gates import Gate
 from tests.support.provider import Answer, Call, Fail, usage
 from tests.support.rig import THREE_CENTS, eventually, numbered
 from tests.support.site import Site
 
 SPENDS_IT_ALL = Answer("Done.", usage=usage(10, 3_000), delay=0.1)
+# Its 8,000 tokens cost $0.40, which is many times what a short task is quoted at.
+WORDY = {"id": "wordy", "name": "Wordy", "price": {"input": "0", "output": "50", "currency": "USD"}}
+
+
+def agent_of(steps):
+    def script(request):
+        last = len(request.tool_results) == steps - 1
+        return Answer(
+            "Done." if last else "", calls=[] if last else [Call("nonesuch")], usage=usage(10, 3_000)
+        )
+
+    return script
 
 
 def test_parallel_calls_in_two_processes_share_one_budget(rig):
@@ -41,6 +54,63 @@ def test_every_agent_step_reserves_and_a_paused_agent_goes_on_where_it_was(rig):
     batch = rig.wait(batch["id"])
     assert [result["answer"].strip() for result in rig.results(batch)] == ["42"] * 4
     assert rig.provider.count == 8
+
+
+@pytest.mark.parametrize(("steps", "answers"), [(2, 15), (3, 7)])
+def test_a_budget_finishes_the_agents_it_has_begun_before_it_begins_more(rig, steps, answers):
+    rig.connect([THREE_CENTS])
+    rig.provider.script = agent_of(steps)
+    batch = rig.run(numbered(60), budget="1", max_tokens=3_000, mode="subagent")
+    # Sixteen begin at once, which leaves 17 calls: enough for 16 of two steps, or 8 of three.
+    assert (batch["pause"], rig.provider.count) == ("budget", 33)
+    assert batch["counts"]["done"] >= answers
+
+
+def test_a_budget_pays_for_escalations_before_new_tasks(rig):
+    rig.connect([THREE_CENTS, THREE_CENTS | {"id": "other"}])
+    asked = set()
+
+    def right_the_second_time(request):
+        text = "right" if request.prompt in asked else "wrong"
+        asked.add(request.prompt)
+        return Answer(text, usage=usage(10, 3_000))
+
+    rig.provider.script = right_the_second_time
+    batch = rig.run(numbered(30, expected="right"), budget="0.25", max_tokens=3_000)
+    assert (rig.provider.count, batch["counts"]["done"]) == (8, 4)
+
+
+def test_an_agent_whose_next_step_cannot_fit_does_not_hold_up_tasks_that_can(rig):
+    rig.connect([THREE_CENTS], maxConcurrency=1)
+    rig.provider.script = lambda request: agent_of(2)(request) if request.prompt == "Agent" else "Done."
+    agent = {"prompt": "Agent", "mode": "subagent", "max_tokens": 3_000}
+    batch = rig.run([agent, *numbered(10)], budget="0.05")
+    assert (batch["pause"], batch["counts"]["done"]) == ("budget", 10)
+
+
+def test_calls_in_flight_hold_at_most_half_of_a_budget(rig):
+    rig.connect([THREE_CENTS])
+    gate = Gate()
+    rig.provider.script = gate.before("Done.")
+    for budget, at_once in [("0.60", 10), ("0.15", 4)]:
+        before = rig.provider.count
+        batch = {"id": rig.submit(numbered(20, budget), budget=budget, max_tokens=3_000)}
+        rig.provider.wait_for(lambda: rig.provider.count >= before + at_once)  # noqa: B023
+        assert len(rig.calls(batch)) == at_once
+    gate.set()
+    assert rig.wait(batch["id"])["counts"]["done"] == 20
+
+
+def test_no_task_is_running_from_the_moment_of_a_pause_at_a_cap(rig):
+    rig.connect([THREE_CENTS])
+    rig.provider.script = agent_of(2)
+    batch_id = rig.submit(numbered(4), budget="0.10", max_tokens=3_000, mode="subagent")
+    while (batch := rig.batch(batch_id))["status"] == "running":
+        pass
+    assert (batch["counts"]["running"], batch["counts"]["waiting"]) == (0, 4)
+
+    rig.act(batch_id, "resume", budget="1")
+    assert (rig.wait(batch_id)["counts"]["done"], rig.provider.count) == (4, 8)
 
 
 def test_a_huge_output_limit_leaves_a_small_budget_usable(rig):
@@ -109,6 +179,23 @@ def test_a_batch_without_a_budget_pauses_at_five_dollars(rig):
     batch = rig.run(numbered(100), max_tokens=8_000)
     assert Decimal(batch["expected_cost"]) * 3 < 5
     assert (batch["pause"], batch["cost"]) == ("budget", "4.96")
+
+
+def test_going_on_past_the_safety_cap_grants_only_the_first_allowance_again(rig):
+    rig.connect([WORDY])
+    rig.provider.script = Answer("Done.", usage=usage(10, 8_000))
+    batch = rig.run(numbered(100, kind="fast"), max_tokens=8_000)
+    assert Decimal(batch["expected_cost"]) * 3 < 5
+    assert batch["cost"] == "4.8"
+    assert "about $35.20 more" in batch["reason"]
+    assert "another $5.00" in batch["reason"]
+
+    rig.act(batch["id"], "resume")
+    assert rig.wait(batch["id"])["cost"] == "9.6"
+
+    rig.act(batch["id"], "cancel")
+    rig.act(batch["id"], "retry", only="cancelled")
+    assert rig.wait(batch["id"])["cost"] == "14.4"
 
 
 def test_a_dear_batch_needs_a_budget_or_a_confirmation(rig):

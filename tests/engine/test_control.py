@@ -29,7 +29,9 @@ def test_a_cancel_cuts_calls_in_flight_and_the_cancelled_can_be_retried(rig):
     assert (batch["status"], batch["counts"]["done"], batch["counts"]["cancelled"]) == ("cancelled", 2, 8)
     eventually(lambda: [call["status"] for call in rig.calls(batch)].count("cancelled") == 3)
     rig.assert_books_balance(batch)
-    rig.call("POST", f"/batches/{batch_id}/resume", status=409)
+    refusal = rig.call("POST", f"/batches/{batch_id}/resume", status=409)["error"]["message"]
+    assert '{"only": "cancelled"}' in refusal
+    assert f"swarm batches retry {batch_id} --only cancelled" in refusal
 
     rig.provider.script = "Fine."
     rig.act(batch_id, "retry", only="cancelled")
