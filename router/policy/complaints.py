@@ -21,7 +21,8 @@ _NEIGHBOURS, _LEAST_PRAISE = 8, 0.15
 _NOTICED, _ENOUGH_VERDICTS = 0.25, 20
 # Mistakes that are rarer than this are any model's slips, and count for little.
 _USUAL_MISTAKES = 0.1
-_BEST_SCORE = 0.8  # a complaint is no praise, however rare
+QUIET_SCORE = 0.8  # few complaints, or none, are no praise
+_MOST_QUIET = 16
 _MOST_ANSWERS = 3.0  # that one complaint stands for
 _RUN = 30  # so many complaints speak for themselves, however long the quiet before them
 _KEPT_ANSWERS, _DROPPED_AT_ONCE = 5_000, 1_000
@@ -30,6 +31,11 @@ _KEPT_ANSWERS, _DROPPED_AT_ONCE = 5_000, 1_000
 class Complaint(NamedTuple):
     trust: float
     score: float
+
+
+class Weighed(NamedTuple):
+    complaints: dict[int, Complaint]  # by decision: those that count as anything but a whole wrong answer
+    quiet: dict[str, int]  # by model: how many ratings of QUIET_SCORE its lack of complaints is worth
 
 
 @dataclass(slots=True)
@@ -69,10 +75,11 @@ class Complaints:
             else:
                 self._sampled.append(verdict)
 
-    def weigh(self, answers: dict[str, Answers]) -> dict[int, Complaint]:
-        """By decision, for those that count as anything but a whole wrong answer."""
+    def weigh(self, answers: dict[str, Answers]) -> Weighed:
+        """Its figures are rounded, so that not every new answer calls for a new fit."""
+        weighed = Weighed({}, {})
         if not self._lone:
-            return {}
+            return weighed
         noticed = self._noticed(answers)
         mistakes = {
             model: min(1.0, self._rate(model, ids, answers.get(model, Answers())) / noticed)
@@ -80,15 +87,15 @@ class Complaints:
         }
         # Once some model draws many complaints, it says something that another draws few.
         telling = 1 / (1 + (_USUAL_MISTAKES / max(mistakes.values())) ** 3)
-        weighed: dict[int, Complaint] = {}
         for model, ids in self._lone.items():
-            stands_for = min(1 / mistakes[model], _MOST_ANSWERS)
-            # Rounded, so that not every new answer calls for a new fit.
-            complaint = Complaint(
-                round(telling * stands_for, 1), round(min(1 - mistakes[model], _BEST_SCORE), 1)
-            )
+            trust = telling * min(1 / mistakes[model], _MOST_ANSWERS)
+            complaint = Complaint(round(trust, 1), round(min(1 - mistakes[model], QUIET_SCORE), 1))
             if complaint != (1, 0):
-                weighed |= dict.fromkeys(ids, complaint)
+                weighed.complaints.update(dict.fromkeys(ids, complaint))
+        if sum(map(len, self._lone.values())) > len(self._sampled):
+            for model, own in answers.items():
+                if mistakes.get(model, 0) < 1 - QUIET_SCORE:
+                    weighed.quiet[model] = int(telling * min(noticed * own.count(0), _MOST_QUIET))
         return weighed
 
     def _rate(self, model: str, ids: list[int], answers: Answers) -> float:

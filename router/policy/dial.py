@@ -22,7 +22,8 @@ _HALVINGS = 12
 
 
 def balanced_value(outlook: Outlook) -> float:
-    total = sum(outlook.costs.take(outlook.cells(outlook.best_by(outlook.logits))).tolist())
+    best = outlook.best_by(outlook.logits - outlook.skills.unproven)
+    total = sum(outlook.costs.take(outlook.cells(best)).tolist())
     return float(max(BALANCED_MULTIPLE * total / len(outlook.rows), LEAST_BALANCED))
 
 

@@ -7,7 +7,7 @@ import msgspec
 
 from router.policy import exp3
 from router.policy.belief import Belief
-from router.policy.complaints import Answers, Complaint, Complaints
+from router.policy.complaints import Answers, Complaint, Complaints, Weighed
 from router.policy.events import Event, Finished, Rated
 from router.policy.experts import experience
 from router.policy.experts.experience import MILLIONTHS, Experience, tabulate
@@ -69,7 +69,7 @@ class Learner:
         self._full: tuple[FullFit, Floats] | None = None
         self._quality: tuple[Quality, Floats] | None = None
         self._complaints: Complaints | None = None
-        self._weighed: dict[int, Complaint] = {}
+        self._weighed: Weighed | None = None
 
     def apply(self, event: Event) -> None:
         self._belief = None
@@ -214,13 +214,15 @@ class Learner:
         if self._quality is None or weighed != self._weighed:
             count = settled_count(len(self._ratings.all))
             settled, newer = self._ratings.all[:count], self._ratings.all[count:]
-            earlier = {key: each for key, each in weighed.items() if not newer or key < newer[0].id}
+            earlier = {
+                key: each for key, each in weighed.complaints.items() if not newer or key < newer[0].id
+            }
             if self._full is None or (self._full[0].ratings, self._full[0].complaints) != (settled, earlier):
                 self._full = FullFit(settled, earlier), exp3.add_up(_credits(settled, earlier))
             self._weighed = weighed
             self._quality = (
                 Quality(self._full[0], newer, weighed),
-                exp3.add_up(_credits(newer, weighed), self._full[1]),
+                exp3.add_up(_credits(newer, weighed.complaints), self._full[1]),
             )
         return self._quality
 

@@ -11,8 +11,8 @@ from router.policy.demand import Demand
 _TYPICAL_PRICE, _LOWEST_PRICE = 1.0, 0.02
 _RANKS_PER_STANDING = 2.0
 # A price says far less than a rank does: many cheap models are newer, and better, than dear ones.
-_MOST_FOR_PRICE = 0.6
-_FOR_REASONING = 1.0
+_MOST_FOR_PRICE = 0.45
+_FOR_REASONING = 0.75
 
 _ANSWER_TOKENS: dict[TaskType, int] = {"code": 500, "writing": 500, "research": 600, "maths": 300}
 PLAIN_ANSWER_TOKENS = 200

@@ -4,6 +4,7 @@ The full fit is redone only as the ratings grow by a step. The few since then en
 it, so every rating counts at once, and the result still depends only on the set of ratings.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from router.policy.complaints import Complaint
+from router.policy.complaints import QUIET_SCORE, Complaint, Weighed
 from router.policy.features import Floats, Indices, sigmoid, unpack
 from router.policy.hierarchy import Prior, solve, tally, widen
 from router.policy.lineup import Lineup
@@ -27,7 +28,7 @@ _VERBOSITY = 0.42
 _PRIOR = Prior(
     shared_mean=(1.0, 0.0, 0.0, 0.0, *(0.0,) * _TOPICS, 0.35, _VERBOSITY),
     shared_sd=(0.7, 0.3, 1.5, 1.5, *(1.1,) * _TOPICS, 0.3, 0.07),
-    own_sd=(0.28, 0.07, 1.3, 1.3, *(0.2,) * _TOPICS),
+    own_sd=(0.28, 0.07, 0.6, 0.6, *(0.22,) * _TOPICS),
 )
 HALF_LIFE = 3_000  # ratings
 # A model needs this many ratings before a figure is put on its quality.
@@ -39,10 +40,12 @@ _LONGEST_STEP = 128
 _CHANGE = 4.0
 _LEFT_AFTER_CHANGE = 0.02
 # Until ratings come, nothing would reveal a cheap model as a poor one, so standing counts for this much more.
-_CAUTION = 0.8
+_CAUTION_BY_RANK, _CAUTION_BY_PRICE = 0.8, 1.2
 _REASSURING_RATINGS, _REASSURING_SHARE = 2, 0.005
 # Every call shows how long a model thinks, rated or not, so that doubt is the cheaper one to settle.
 _EAGERNESS_TO_HEAR = 2.7
+# What a rating says of a model's level serves every later task, and not only those like this one.
+_EAGERNESS_TO_RANK = 0.55
 # A latecomer faces a leader that has proved better than its price, so it needs a head start to be tried.
 _WELCOME, _TRIAL_RATINGS = 3.0, 10
 # Some models are far worse than their price suggests, so a whole batch is not staked on a prior.
@@ -65,7 +68,7 @@ class Skills:
     # how hard a prompt is, which is no reason to prefer one of them.
     covariances: Floats
     evidence: Floats  # how many whole, fresh ratings each model's add up to
-    novelty: Floats  # doubt that is worth more than its size: of a model hardly heard, or that came late
+    novelty: Floats  # doubt about a model as a whole, by what it is worth to settle
     unproven: Floats  # what is taken off a model that has few ratings, where another has enough
 
     def logits(self, vectors: Floats) -> tuple[Floats, Floats, Floats]:
@@ -115,8 +118,8 @@ class FullFit:
 
 
 class Quality:
-    def __init__(self, full: FullFit, newer: Sequence[Rating], complaints: Mapping[int, Complaint]) -> None:
-        self._basis, self._prior = full.basis, full.prior
+    def __init__(self, full: FullFit, newer: Sequence[Rating], weighed: Weighed) -> None:
+        self._basis, self._prior, self._quiet = full.basis, full.prior, weighed.quiet
         self._standings = full.standings | {rating.model: rating.standing for rating in newer}
         self._rows = {name: row for row, name in enumerate(self._standings)}
         # The last row stands for every model that has no rating.
@@ -126,7 +129,7 @@ class Quality:
         )
         if newer:
             owners = np.array([self._rows[rating.model] for rating in newer])
-            vectors, scores, trust = _tabulate(newer, complaints)
+            vectors, scores, trust = _tabulate(newer, weighed.complaints)
             inputs = vectors @ full.basis
             precisions, targets = _linearise(np.vecdot(inputs, weights[owners]), scores, trust)
             owned = np.arange(len(weights))[:, None] == owners
@@ -149,22 +152,29 @@ class Quality:
         absent = [name for name in self._rows if name not in lineup.columns]
         rows = [self._rows.get(name, -1) for name in (*lineup.names, *absent)]
         caution = np.exp(-self._evidence.sum() / (_REASSURING_RATINGS + _REASSURING_SHARE * habits.attempts))
+        guessed = np.array([card.ranks_guessed for card in lineup.cards], np.bool_)
         # A rank already says what verbosity would hint at.
-        hinted = (1 - caution) * np.array([card.ranks_guessed for card in lineup.cards])
+        hinted = (1 - caution) * guessed
         traits = np.zeros((len(rows), 2))
         traits[:, 0] = [*lineup.standings, *(self._standings[name] for name in absent)]
         traits[:models, 1] = hinted * habits.verbosity
-        posterior = solve(self._prior, traits, self._grams[rows], self._moments[rows])
+        grams, moments = self._grams[rows], self._moments[rows]
+        # Quiet speaks of a model's level alone.
+        quiet = np.array([self._quiet.get(name, 0) for name in lineup.names])
+        grams[:models, 0, 0] += (precision := quiet * QUIET_SCORE * (1 - QUIET_SCORE))
+        moments[:models, 0] += precision * math.log(QUIET_SCORE / (1 - QUIET_SCORE))
+        posterior = solve(self._prior, traits, grams, moments)
 
         weights = posterior.weights[:models]
-        weights[:, 0] += caution * _CAUTION * traits[:models, 0]
+        weights[:, 0] += caution * np.where(guessed, _CAUTION_BY_PRICE, _CAUTION_BY_RANK) * traits[:models, 0]
         covariances = np.array(
             [posterior.covariances[:models], posterior.own_covariances[:models]], np.float32
         )
         evidence = self._evidence[rows[:models]]
         late = habits.newcomers * self._prior.own_sd[0] / (1 + evidence / _TRIAL_RATINGS)
         novelty = _EAGERNESS_TO_HEAR * _VERBOSITY * hinted * habits.verbosity_sd + _WELCOME * late
-        lacking = np.maximum(1 - evidence / ENOUGH_RATINGS, 0)
+        novelty += _EAGERNESS_TO_RANK * np.sqrt(posterior.own_covariances[:models, 0, 0])
+        lacking = np.maximum(1 - (evidence + quiet) / ENOUGH_RATINGS, 0)
         unproven = _UNPROVEN * (lacking - lacking.min())
         return Skills(
             self._basis,

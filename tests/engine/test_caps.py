@@ -214,7 +214,11 @@ def test_posting_twice_makes_one_batch(rig):
     spec, once = rig.spec(numbered(2)), {"Idempotency-Key": "nightly-1"}
     first = rig.call("POST", "/batches", spec, status=202, headers=once)
     assert rig.call("POST", "/batches", spec, status=202, headers=once)["id"] == first["id"]
-    assert rig.call("POST", "/batches", spec, status=409)["error"]["duplicate_of"] == first["id"]
+    rig.call("PUT", "/settings", {"confirm_above": "0"})
+    refused = rig.call("POST", "/batches", spec | {"budget": "1"}, status=409)
+    rig.call("PUT", "/settings", {"confirm_above": "5"})
+    assert refused["error"]["duplicate_of"] == first["id"]
+    assert rig.call("POST", "/batches", spec, status=202)["duplicate_of"] == first["id"]
     other = rig.call("POST", "/batches", rig.spec(numbered(3)), status=409, headers=once)
     assert other["error"]["field"] == "Idempotency-Key"
 

@@ -144,7 +144,7 @@ def test_rating_only_mistakes_leads_to_the_model_that_makes_fewest(rated_in_full
     batches_rated(world, rated_in_full, praised=1, noticed=1)
     used = batches_rated(world, 14, praised=0, noticed=noticed)
     assert sum(each["medium"] for each in used[-5:]) > 400
-    assert max(each["small"] for each in used) < 30
+    assert sum(each["small"] for each in used) < (75 if noticed == 1 else 200)
     assert world.chance("medium") > 0.5
 
 

@@ -6,6 +6,7 @@ from router.policy.features import BLOCK, Floats, Indices, sigmoid
 from router.policy.outlook import Outlook
 
 OPTIMISM = 0.75  # standard deviations
+_WORTH_OF_DETAIL = 0.5  # of the doubt about one prompt, beside that about the model as a whole
 # A try uses up one of a task's few, which is worth this share of a good answer.
 _PRICE_OF_A_TRY = 1 / 80
 
@@ -30,7 +31,7 @@ def hope(outlook: Outlook, answer_value: float, optimism: Floats) -> Floats:
     tables = np.empty((len(optimism), *outlook.logits.shape), np.float32)
     for start in range(0, len(outlook.rows), BLOCK):
         rows = slice(start, start + BLOCK)
-        doubt = outlook.own_sds[rows] + outlook.skills.novelty
+        doubt = _WORTH_OF_DETAIL * outlook.own_sds[rows] + outlook.skills.novelty
         chances = sigmoid(outlook.logits[rows] + optimism[:, None, None] * doubt)
         tables[:, rows] = worth(outlook, chances, answer_value, rows)
     return tables
