@@ -174,7 +174,7 @@ def _find_key(
         return None, None, f"{variable} is not approved for {origin}: confirm it in the provider's settings"
     secret = os.environ.get(variable, "").strip()
     if not secret:
-        return None, None, f"no key: set {variable}, or paste one in the dashboard"
+        return None, None, f"no key: set {variable}, or paste one on its page"
     if not is_sendable(secret):
         return None, None, f"{variable} holds spaces or other characters that a key cannot have"
     return secret, "environment", ""
