@@ -6,7 +6,7 @@ it, so every rating counts at once, and the result still depends only on the set
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -30,6 +30,8 @@ _PRIOR = Prior(
     shared_sd=(0.7, 0.3, 1.5, 1.5, *(1.1,) * _TOPICS, 0.3, 0.07),
     own_sd=(0.28, 0.07, 0.6, 0.6, *(0.22,) * _TOPICS),
 )
+# With few ratings, differences by digits and symbols are mostly chance, so they are let in as ratings grow.
+_SHAPE_SD, _RATINGS_FOR_SHAPE = 1.5, 2_500
 HALF_LIFE = 3_000  # ratings
 # A model needs this many ratings before a figure is put on its quality.
 ENOUGH_RATINGS = 8
@@ -108,11 +110,11 @@ class FullFit:
     ) -> Floats:
         traits = np.array([(standing, 0.0) for standing in self.standings.values()]).reshape(-1, 2)
         logits = np.full(len(inputs), _PRIOR.shared_mean[0])
-        self.prior = _PRIOR
+        self.prior = first = _first_prior(len(inputs))
         for _ in range(_NEWTON_STEPS):
             self.grams, self.moments = tally(inputs, *_linearise(logits, scores, trust), bounds)
             posterior = solve(self.prior, traits, self.grams, self.moments)
-            self.weights, self.prior = posterior.weights, widen(_PRIOR, self.prior, posterior)
+            self.weights, self.prior = posterior.weights, widen(first, self.prior, posterior)
             logits = np.vecdot(inputs, self.weights[owners])
         return logits
 
@@ -184,6 +186,12 @@ class Quality:
             novelty.astype(np.float32),
             unproven.astype(np.float32),
         )
+
+
+def _first_prior(ratings: int) -> Prior:
+    level, length, digits, _, *topics = _PRIOR.own_sd
+    shape = max(digits, _SHAPE_SD * min(1, ratings / _RATINGS_FOR_SHAPE))
+    return replace(_PRIOR, own_sd=(level, length, shape, shape, *topics))
 
 
 def _tabulate(

@@ -21,7 +21,7 @@ _VERBOSITY_SPREAD = 0.6  # between models, until some have been heard
 _BORROWED_USES = 1
 _EARLY_DAYS = 200  # attempts
 # A count further than this factor above its guess is believed only if so many answers reach it.
-_FREAK, _WITNESSES = 8.0, 3
+_FREAK_READING, _FREAK_WRITING, _WITNESSES = 3.0, 8.0, 3
 # How far, in standard deviations, a prompt lies from those seen where it begins to be strange, and wholly is.
 _STRANGE, _ALIEN = 3.0, 5.0
 _LEAST_SPREAD = 0.04
@@ -91,8 +91,8 @@ class Usage:
         inputs = np.column_stack([vectors @ self._basis, np.log(guessed_output / self._usual_guess)])
         # The last row stands for every model that has not run yet.
         bounds = [0, *accumulate(map(len, uses.values())), len(every)]
-        reading, _ = _learn(inputs, guessed_input, real_input, bounds)
-        writing, self._uncertainty = _learn(inputs, guessed_output, real_output, bounds)
+        reading, _ = _learn(inputs, guessed_input, real_input, bounds, _FREAK_READING)
+        writing, self._uncertainty = _learn(inputs, guessed_output, real_output, bounds, _FREAK_WRITING)
         self._weights = np.array([reading.T, writing.T], np.float32)
         self._counts = np.diff(bounds)
         # The guess may be wrong for the models seen so far, and still right that an untried one thinks long.
@@ -140,17 +140,19 @@ def _familiarity(vectors: Floats) -> Floats:
     return weights
 
 
-def _without_freaks(ratios: Floats) -> Floats:
+def _without_freaks(ratios: Floats, freak: float) -> Floats:
     """One runaway answer must not multiply every later quote."""
     witnessed = np.partition(ratios, -_WITNESSES)[-_WITNESSES] if len(ratios) >= _WITNESSES else 0
-    return np.minimum(ratios, max(_FREAK, witnessed))
+    return np.minimum(ratios, max(freak, witnessed))
 
 
-def _learn(inputs: Floats, guessed: Floats, real: Floats, bounds: list[int]) -> tuple[Floats, Floats]:
+def _learn(
+    inputs: Floats, guessed: Floats, real: Floats, bounds: list[int], freak: float
+) -> tuple[Floats, Floats]:
     """Each model's weights for log(real / guessed), and the uncertainty of its level."""
     models = len(bounds) - 1
     owners = np.repeat(np.arange(models), np.diff(bounds))
-    real = guessed * _without_freaks(real / guessed)
+    real = guessed * _without_freaks(real / guessed, freak)
     grams, moments = tally(inputs, np.full(len(inputs), _NOISE**-2), np.log(real / guessed), bounds)
     posterior = solve(_PRIOR, np.empty((models, 0)), grams, moments)
     weights = posterior.weights.copy()
