@@ -45,6 +45,7 @@ def set_price(site, model, price):
     site.swarm("models", "import", "-", input=json.dumps({"providers": {provider: {"models": models}}}))
 
 
+@pytest.mark.one_database
 def test_stats_prints_a_table_the_apis_json_or_a_sheet(site):
     calls = ledger(site, "provider=harbor")
     assert (

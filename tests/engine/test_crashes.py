@@ -97,6 +97,7 @@ def can_write(home):
     return False
 
 
+@pytest.mark.one_database
 def test_ctrl_c_pauses_a_run_and_resume_finishes_it(home, provider, tmp_path):
     home.swarm("models", "import", "-", input=json.dumps(provider.registry(maxConcurrency=4)))
     provider.script = Answer("Fine.", delay=0.2)

@@ -130,6 +130,7 @@ def test_a_provider_without_credit_is_paused_once_and_the_rest_can_resume(rig, r
     assert not [notice for notice in rig.get("/notices")["notices"] if key in notice["key"]]
 
 
+@pytest.mark.one_database
 def test_an_outage_parks_tasks_and_fails_none(rig):
     rig.connect(["big"])
     rig.provider.script = Fail(503, "Down for maintenance.")

@@ -6,6 +6,7 @@ import pytest
 from tests.registry.documents import PRICE, document, model
 
 
+@pytest.mark.one_database
 def test_a_file_is_validated_imported_and_listed_from_the_command_line(home):
     bad = home.swarm(
         "models", "validate", "-", input=json.dumps(document(model(cost=0), model())), check=False
@@ -25,6 +26,7 @@ def test_a_file_is_validated_imported_and_listed_from_the_command_line(home):
     assert (refused.returncode, "--confirm" in refused.stderr) == (5, True)
 
 
+@pytest.mark.one_database
 def test_a_server_is_connected_synced_and_priced_from_the_command_line(home, provider):
     provider.keys = {"acme": "sk-marker"}
     home.swarm("models", "connect", "acme", provider.url(), "--key-stdin", input="sk-marker\n")
@@ -34,6 +36,7 @@ def test_a_server_is_connected_synced_and_priced_from_the_command_line(home, pro
     assert changed == "acme/big: $0.15 input, $0.01 cache read, $1.00 output\n"
 
 
+@pytest.mark.one_database
 def test_a_plain_list_of_models_is_tagged_from_the_command_line(home, provider):
     provider.listing = [{"id": "plain"}]
     home.swarm("models", "connect", "local", provider.url(), "--free")

@@ -14,6 +14,7 @@ def page(browser, module_site):
         yield opened
 
 
+@pytest.mark.one_database
 def test_browsing_the_registry(page, module_site):
     page.goto("/models/")
     expect(page.get_by_text("are tiny and will get things wrong")).to_be_visible()
@@ -45,6 +46,7 @@ def test_browsing_the_registry(page, module_site):
     assert module_site.api.get("/api/models/openai/gpt-6-luna").json()["edited"] == ["strength"]
 
 
+@pytest.mark.one_database
 def test_a_price_set_in_yuan_is_listed_in_dollars_like_the_rest(page, module_site):
     price = {"input": "7", "output": "10", "currency": "CNY"}
     models = [{"id": "tea", "name": "Tea", "price": price}]
@@ -91,6 +93,7 @@ def test_editing_a_price(page, module_site):
     expect(page.get_by_text("Withdrawn")).to_be_visible()
 
 
+@pytest.mark.one_database
 def test_connecting_a_server_and_picking_its_models(page, provider):
     provider.keys = {"acme": "sk-marker"}
     provider.listing.append({"id": "odd", "name": "<img src=x onerror=alert(1)>"})
@@ -117,6 +120,7 @@ def test_connecting_a_server_and_picking_its_models(page, provider):
     assert "sk-marker" not in page.content()
 
 
+@pytest.mark.one_database
 def test_importing_a_file_and_adding_a_model_by_hand(page):
     page.goto("/models/")
     page.get_by_text("More", exact=True).click()
