@@ -18,7 +18,7 @@ setup: .venv/dev.installed
 
 # Whole files go to each process, since a file's tests share a server.
 # There is one process more than two cores, since many tests wait on a clock.
-test: PYTEST := -n 3 --dist loadfile --no-loadscope-reorder
+test: PYTEST := -n 3 --dist loadfile
 test: export OPENBLAS_NUM_THREADS := 1
 test: export PYTHONDONTWRITEBYTECODE :=
 test: lint

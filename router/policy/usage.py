@@ -49,9 +49,7 @@ class Habits:
     weights: Floats  # (reading, writing) × vector × model
     guess_weights: Floats  # (reading, writing) × 1 × model
     usual_guess: float
-    familiarity: (
-        Floats  # by a prompt's vector, gives 1 or more if it is like those seen, and 0 or less if not
-    )
+    familiarity: Floats  # times a prompt's vector: 1 or more if it is like those seen, 0 or less if not
     uncertainty: Floats  # the standard deviation of the log of each model's mean output
     verbosity: Floats  # the log of how much more each writes than the others, on the same prompts
     verbosity_sd: Floats
